@@ -28,6 +28,9 @@ public:
     /// Called from `Transport::poll`, as a Listener callback: the buffer is its owner's again.
     virtual void on_transferred() = 0;
 
+    /// Whether its owner waits for it right away, rather than computing meanwhile. Only speed depends on this.
+    bool attended = false;
+
 protected:
     ~Transfer() = default;
 };
@@ -40,8 +43,6 @@ public:
         std::size_t frame;
         /// Up to this size, sending a message unasked beats waiting for its receiver.
         std::size_t eager;
-        /// Whether frames move even a large buffer faster than a transfer, as long as its sender attends to it.
-        bool frames_are_fastest = false;
     };
 
     const ProcessName& peer() const { return peer_; }
@@ -68,7 +69,8 @@ public:
     virtual void withdraw(const Ticket& ticket) = 0;
 
     /// Fills `buffer`, which is not empty, from the start of what the peer offered. Both transfers are then done, in
-    /// no order with frames. Returns false, having done nothing, if this side cannot. Allowed inside callbacks.
+    /// no order with frames. Returns false, having done nothing, if this side cannot or frames would be faster. Allowed
+    /// inside callbacks.
     virtual bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) = 0;
 
     /// Wakes the peer, if it sleeps, to look at memory that both share. Only such transports do anything here.

@@ -70,8 +70,6 @@ public:
     Peer& peer;
     Envelope envelope;
     bool synchronous;
-    /// Whether its caller waits for it right away, rather than computing meanwhile. Only a hint.
-    bool attended = false;
     /// Unless 0, a word for the receiver. Such a send must be synchronous, and its data waits for the match.
     std::uint64_t label = 0;
     Link<Send> queue_link;

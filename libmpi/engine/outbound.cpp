@@ -145,8 +145,7 @@ bool Outbound::write_first_frame(Send& send) {
 
 bool Outbound::write_announcement(Send& send) {
     Peer& peer = send.peer;
-    const bool prefer_frames = send.attended && peer.channel_.limits().frames_are_fastest;
-    if (!send.ticket_ && !prefer_frames && send.wanted_ > 0 && send.data.contiguous()) {
+    if (!send.ticket_ && send.wanted_ > 0 && send.data.contiguous()) {
         send.ticket_ = peer.channel_.offer({send.data.data(), send.wanted_}, send);
     }
     const frames::Announce frame{.head = {frames::Kind::announce, send.number_},

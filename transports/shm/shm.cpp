@@ -6,6 +6,7 @@
 #include "support/handover.hpp"
 #include "transports/shm/connection.hpp"
 #include "transports/shm/single_copy.hpp"
+#include "transports/shm/way_chooser.hpp"
 
 namespace minimpi::transports {
 namespace shm {
@@ -26,14 +27,15 @@ public:
     };
 
     ShmChannel(const Setup& setup, ProcessName peer, const Limits& limits, const Connection& to_peer,
-               std::vector<ShmChannel*>& fetching, const unsigned& polls)
+               std::vector<ShmChannel*>& fetching, const unsigned& polls, bool ring_can_win)
         : Channel(peer, limits),
           connection(to_peer),
-          single_copy(connection, peer, setup.directory),
+          single_copy(connection, peer, setup.directory, setup.crowded),
           listener_(setup.listener),
           fetching_(fetching),
           polls_(polls),
-          single_copy_allowed_(setup.settings.single_copy) {}
+          single_copy_allowed_(setup.settings.single_copy),
+          ring_can_win_(ring_can_win) {}
 
     /// The reader copies one frame out while the writer copies the next in, but each costs as much as some kilobytes.
     std::size_t best_frame(std::size_t total) const override {
@@ -63,9 +65,13 @@ public:
     void withdraw(const Ticket& /*ticket*/) override {}
 
     bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override {
-        const bool was_busy = single_copy.busy();
-        if (!single_copy_allowed_ || !single_copy.fetch(ticket, buffer, transfer)) return false;
-        if (!was_busy) fetching_.push_back(this);
+        if (!single_copy_allowed_ || !single_copy.reaches_peer()) return false;
+        if (ring_can_win_ && SingleCopy::sender_attends(ticket) &&
+            !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read())) {
+            return false;
+        }
+        if (!single_copy.busy()) fetching_.push_back(this);
+        single_copy.fetch(ticket, buffer, transfer);
         return true;
     }
 
@@ -89,6 +95,7 @@ public:
             }
             connection.pop(*record);
         }
+        way_chooser.note_read(connection.bytes_read());
     }
 
     bool deliver() {
@@ -101,6 +108,7 @@ public:
     SingleCopy single_copy;
     Attention attention = Attention::none;
     bool heard_lately = false;
+    WayChooser way_chooser;
 
 private:
     Listener& listener_;
@@ -111,6 +119,7 @@ private:
     const unsigned& polls_;
     unsigned polls_at_last_frame_ = 0;
     bool single_copy_allowed_;
+    bool ring_can_win_;
 };
 
 /// Polls the rings of the few peers that have written lately, and one doorbell for all others, so an idle peer costs
@@ -170,19 +179,19 @@ private:
     }
 
     Channel::Limits limits() const {
-        // Two copies beat one only while the ring stays in the caches, and both ranks copy at the same time.
         const std::size_t lane = segment_.lane_size();
         return {.frame = std::min(lane / 4, 32 * KiB) + rest_of_line,
-                .eager = std::clamp(lane / 2, 16 * KiB, (setup_.crowded ? 64 : 128) * KiB),
-                .frames_are_fastest = lane == Segment::largest_lane && !setup_.crowded};
+                .eager = std::clamp(lane / 2, 16 * KiB, (setup_.crowded ? 64 : 128) * KiB)};
     }
 
     ShmChannel& channel(std::size_t index) {
         std::unique_ptr<ShmChannel>& slot = channels_[index];
         if (!slot) {
-            slot =
-                std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]}, limits(),
-                                             Connection(segment_, index_, index, alarm_), fetching_, polls_);
+            // Two copies beat one only if the writer can run well ahead, and both ranks copy at the same time.
+            const bool ring_can_win = segment_.lane_size() == Segment::largest_lane && !setup_.crowded;
+            slot = std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]},
+                                                limits(), Connection(segment_, index_, index, alarm_), fetching_,
+                                                polls_, ring_can_win);
             opened_.push_back(slot.get());
         }
         return *slot;
@@ -232,6 +241,7 @@ private:
             if (single_copy.busy()) {
                 ++i;
             } else {
+                fetching_[i]->way_chooser.note_single_copies_done();
                 fetching_.erase(fetching_.begin() + static_cast<std::ptrdiff_t>(i));
             }
         }

@@ -21,11 +21,12 @@ struct Claims {
     std::uint16_t back;
 };
 
-/// How a buffer is cut: in two at least, and finely enough that neither side waits long for the other's last chunk.
+/// How a buffer is cut: finely enough that neither side waits long for the other's last chunk.
 class Chunks {
 public:
-    explicit Chunks(std::size_t total)
-        : total_(total), size_(round_up(std::max(std::min((total + 1) / 2, 512 * KiB), total / 4096), 4 * KiB)) {}
+    Chunks(std::size_t total, std::size_t fewest)
+        : total_(total),
+          size_(round_up(std::max(std::min((total + fewest - 1) / fewest, 512 * KiB), total / 4096), 4 * KiB)) {}
 
     std::uint16_t count() const { return static_cast<std::uint16_t>((total_ + size_ - 1) / size_); }
     std::size_t offset(std::size_t chunk) const { return chunk * size_; }
@@ -60,7 +61,7 @@ bool under_valgrind() {
     return preloaded;
 }
 
-enum TicketField { source_address, senders_transfer };
+enum TicketField { source_address, senders_transfer, senders_attendance };
 
 }  // namespace
 
@@ -72,6 +73,7 @@ struct SingleCopy::Control {
     std::uintptr_t source;
     std::uintptr_t target;
     std::size_t size;
+    std::size_t fewest_chunks;
 };
 
 void SingleCopy::admit_peers(Mailbox& own, const ProcessName& name, pid_t launcher) {
@@ -85,14 +87,15 @@ Ticket SingleCopy::ticket_for(ByteView buffer, Transfer& transfer) {
     Ticket ticket{};
     ticket[source_address] = reinterpret_cast<std::uintptr_t>(buffer.data());
     ticket[senders_transfer] = reinterpret_cast<std::uintptr_t>(&transfer);
+    ticket[senders_attendance] = transfer.attended;
     return ticket;
 }
 
-bool SingleCopy::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
-    if (!reaches_peer()) return false;
+bool SingleCopy::sender_attends(const Ticket& ticket) { return ticket[senders_attendance] != 0; }
+
+void SingleCopy::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
     fetches_.push_back({ticket, buffer, &transfer});
     if (stage_ == Stage::waiting) begin(fetches_.front());
-    return true;
 }
 
 // Reading the peer's name also shows that its pid means the same here, which it need not across pid namespaces.
@@ -109,19 +112,23 @@ bool SingleCopy::reaches_peer() {
 }
 
 void SingleCopy::begin(const Fetch& fetch) {
-    const Claims claims{++serial_, 0, Chunks(fetch.buffer.size()).count()};
+    const Claims claims{++serial_, 0, Chunks(fetch.buffer.size(), fewest_chunks()).count()};
     // Relaxed: the invitation publishes both.
     connection_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
     connection_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
     chunks_pulled_ = 0;
     stage_ = Stage::pulling;
-    if (claims.back == 1 || under_valgrind()) return;
+    // In a crowd, a sender with other things to do is better left to them. One that only waits may take even the only
+    // chunk, while this side is busy with other senders.
+    const bool help_pays = crowded_ ? sender_attends(fetch.ticket) : claims.back > 1;
+    if (!help_pays || under_valgrind()) return;
     // If the ring is full, this side does all the work.
     write_control({.kind = Control::Kind::invitation,
                    .serial = serial_,
                    .source = fetch.ticket[source_address],
                    .target = reinterpret_cast<std::uintptr_t>(fetch.buffer.data()),
-                   .size = fetch.buffer.size()});
+                   .size = fetch.buffer.size(),
+                   .fewest_chunks = fewest_chunks()});
 }
 
 bool SingleCopy::can_progress() {
@@ -131,7 +138,7 @@ bool SingleCopy::can_progress() {
 bool SingleCopy::progress() {
     const Fetch fetch = fetches_.front();
     if (stage_ == Stage::pulling) {
-        const Chunks chunks(fetch.buffer.size());
+        const Chunks chunks(fetch.buffer.size(), fewest_chunks());
         if (const auto chunk = claim(connection_.copy_from_peer(), serial_, End::front)) {
             const std::size_t offset = chunks.offset(*chunk);
             const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
@@ -154,7 +161,7 @@ bool SingleCopy::progress() {
 bool SingleCopy::all_pushed() {
     // Acquire: the pushed bytes are in place.
     const std::size_t pushed = connection_.copy_from_peer().chunks_pushed.load(std::memory_order_acquire);
-    return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size()).count();
+    return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size(), fewest_chunks()).count();
 }
 
 void SingleCopy::on_control(ByteView record) {
@@ -167,7 +174,7 @@ void SingleCopy::on_control(ByteView record) {
 }
 
 void SingleCopy::push_chunks(const Control& invitation) {
-    const Chunks chunks(invitation.size);
+    const Chunks chunks(invitation.size, invitation.fewest_chunks);
     CopyProgress& progress = connection_.copy_to_peer();
     while (const auto chunk = claim(progress, invitation.serial, End::back)) {
         const std::size_t offset = chunks.offset(*chunk);

@@ -17,13 +17,17 @@ public:
     /// Lets the other ranks of the host reach this process's memory. `name` stays where it is.
     static void admit_peers(Mailbox& own, const ProcessName& name, pid_t launcher);
 
-    SingleCopy(Connection& connection, ProcessName peer, Directory& directory)
-        : connection_(connection), peer_(peer), directory_(directory) {}
+    SingleCopy(Connection& connection, ProcessName peer, Directory& directory, bool crowded)
+        : connection_(connection), peer_(peer), directory_(directory), crowded_(crowded) {}
 
     static Ticket ticket_for(ByteView buffer, Transfer& transfer);
+    static bool sender_attends(const Ticket& ticket);
 
-    /// Returns false if the kernel keeps this process out of the peer's memory, as containers often have it.
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer);
+    /// False if the kernel keeps this process out of the peer's memory, as containers often have it.
+    bool reaches_peer();
+
+    /// Only if it reaches the peer.
+    void fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer);
 
     void on_control(ByteView record);
 
@@ -41,7 +45,8 @@ private:
         Transfer* transfer;
     };
 
-    bool reaches_peer();
+    /// In a crowd no core is idle, and halving a buffer would only double the system calls.
+    std::size_t fewest_chunks() const { return crowded_ ? 1 : 2; }
     void begin(const Fetch& fetch);
     bool all_pushed();
     void push_chunks(const Control& invitation);
@@ -53,6 +58,7 @@ private:
     Connection& connection_;
     ProcessName peer_;
     Directory& directory_;
+    bool crowded_;
     std::optional<bool> reaches_peer_;
 
     /// Only the first is under way.
