@@ -43,6 +43,8 @@ public:
         std::size_t frame;
         /// Up to this size, sending a message unasked beats waiting for its receiver.
         std::size_t eager;
+        /// The longest buffer for `push`; 0 if there is no such call.
+        std::size_t push = 0;
     };
 
     const ProcessName& peer() const { return peer_; }
@@ -52,7 +54,8 @@ public:
     virtual std::size_t best_frame(std::size_t /*total*/) const { return limits_.frame; }
 
     /// Room for the next frame, of 1 to `limits().frame` bytes and any alignment. Null means "try later"; a sleeping
-    /// process is then woken when there is room. Only `fill` may come before `commit`. Allowed inside callbacks.
+    /// process is then woken when there is room. Only `fill` and `push` may come before `commit`. Allowed inside
+    /// callbacks.
     virtual std::byte* reserve(std::size_t size) = 0;
 
     /// Sends the reserved frame. From here on it arrives even if this process calls the transport no more.
@@ -72,6 +75,11 @@ public:
     /// no order with frames. Returns false, having done nothing, if this side cannot or frames would be faster. Allowed
     /// inside callbacks.
     virtual bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) = 0;
+
+    /// Sends `buffer` right behind the reserved frame, which carries the ticket. That saves a round trip, but the peer
+    /// must fetch all of it in that frame's callback. It cannot fail, and is done before the next frame is delivered.
+    /// Without a `transfer`, the buffer is its owner's again after `commit`. Allowed inside callbacks.
+    virtual Ticket push(ByteView /*buffer*/, Transfer* /*transfer*/) { return {}; }
 
     /// Wakes the peer, if it sleeps, to look at memory that both share. Only such transports do anything here.
     virtual void nudge() {}

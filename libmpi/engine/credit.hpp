@@ -23,7 +23,7 @@ constexpr std::size_t cost(std::size_t message_size) { return charge_per_message
 inline constexpr std::size_t smallest_window = 16 * KiB;
 
 constexpr std::size_t window(int job_size) {
-    return std::clamp(budget / 4 / static_cast<std::size_t>(job_size), smallest_window, MiB);
+    return std::clamp(budget / 4 / static_cast<std::size_t>(job_size), smallest_window, 4 * MiB);
 }
 
 /// Past 2,048 ranks the windows would leave no pool, and the budget grows with the peers that send.

@@ -2,6 +2,7 @@
 //
 //   small message    Whole ->
 //   eager message    Begin ->  Data -> Data ...
+//   pushed message   Push ->  and the data follows through the transport
 //   synchronous      Begin ->  <- Clear
 //   rendezvous       Announce ->  then the receiver fetches through the transport, or  <- Clear,  Data -> Data ...
 #pragma once
@@ -12,7 +13,7 @@
 
 namespace minimpi::engine::frames {
 
-enum class Kind : std::uint32_t { whole, begin, announce, data, clear, credit, recall, recalled };
+enum class Kind : std::uint32_t { whole, begin, announce, data, clear, credit, recall, recalled, push };
 
 /// No frame has padding, which would go out uninitialised.
 struct Head {
@@ -41,6 +42,16 @@ struct Begin {
     std::uint64_t size;
     /// Unless 0, the send waits to be cleared.
     Token send;
+};
+
+/// The data follows unasked, outside frames. It is paid for like eager data.
+struct Push {
+    Head head{Kind::push};
+    Envelope envelope;
+    std::uint64_t size;
+    /// Unless 0, the send is complete only when the data has arrived.
+    std::uint64_t sender_waits;
+    transports::Ticket ticket;
 };
 
 /// The data stays with the sender until a receive matches.

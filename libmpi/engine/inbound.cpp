@@ -1,6 +1,7 @@
 #include "libmpi/engine/inbound.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "support/log.hpp"
 #include "support/pool.hpp"
@@ -40,6 +41,24 @@ void log_match(const Envelope& envelope, std::size_t size, const char* outcome) 
 
 }  // namespace
 
+/// Pushed data on its way in: straight to a receive if it can, or else to a message, which a receive may wait for.
+struct Landing final : transports::Transfer, pool::Pooled {
+    Landing(Inbound& owner, Peer& from, const frames::Push& frame)
+        : inbound(owner), peer(from), size(frame.size), sender_waits(frame.sender_waits != 0) {}
+
+    void on_transferred() override {
+        const std::unique_ptr<Landing> self(this);
+        inbound.on_landed(*this);
+    }
+
+    Inbound& inbound;
+    Peer& peer;
+    std::size_t size;
+    bool sender_waits;
+    Receive* receive = nullptr;
+    Message* message = nullptr;
+};
+
 void Inbound::start(Receive& receive, Message& claimed, Completion& completion) {
     receive.begin(scheduler_, completion);
     consume(claimed, receive);
@@ -76,6 +95,7 @@ void Inbound::cancel(Receive& receive) {
             const auto header = take_header<frames::Data>(frame);
             return on_data(peer, header, frame);
         }
+        case frames::Kind::push: return on_push(peer, take_header<frames::Push>(frame));
         case frames::Kind::announce: return on_announce(peer, take_header<frames::Announce>(frame));
         case frames::Kind::recall: return on_recall(peer, take_header<frames::Recall>(frame));
         case frames::Kind::clear: return outbound_.on_clear(take_header<frames::Clear>(frame));
@@ -96,6 +116,36 @@ void Inbound::on_begin(Peer& peer, const frames::Begin& frame, ByteView data) {
     message.arrived = data.size();
     copy_bytes(message.data(), data.data(), data.size());
     if (message.arrived < message.size) peer.begun_message_ = &message;
+}
+
+void Inbound::on_push(Peer& peer, const frames::Push& frame) {
+    require(frame.size > 0 && frame.size <= peer.push_limit_);
+    auto* landing = new Landing(*this, peer, frame);
+    Receive* receive = landing->receive = posted_.take(frame.envelope);
+    if (receive) match(*receive, frame.envelope, frame.size);
+    if (receive && receive->data.contiguous() && !receive->truncated()) {
+        log_match(frame.envelope, frame.size, "matched");
+        return require(peer.channel_.fetch(frame.ticket, {receive->data.data(), frame.size}, *landing));
+    }
+    Message& message = keep(peer, frame.head.message, frame.envelope, frame.size, true);
+    if (receive) unexpected_.remove(message);
+    message.landing = landing;
+    landing->message = &message;
+    require(peer.channel_.fetch(frame.ticket, {message.data(), frame.size}, *landing));
+}
+
+void Inbound::on_landed(const Landing& landing) {
+    Peer& peer = landing.peer;
+    ++peer.frames_received_;
+    peer.frames_sent_ += landing.sender_waits;
+    peer.bytes_received_ += landing.size;
+    if (!landing.message) {
+        landing.receive->end();
+        return owe_credit(peer, credit::cost(landing.size));
+    }
+    landing.message->landing = nullptr;
+    landing.message->arrived = landing.size;
+    if (landing.receive) consume(*landing.message, *landing.receive);
 }
 
 void Inbound::on_announce(Peer& peer, const frames::Announce& frame) {
@@ -137,21 +187,23 @@ void Inbound::on_recall(Peer& peer, const frames::Recall& frame) {
     outbound_.send_control(peer, bytes_of(answer));
 }
 
+void Inbound::match(Receive& receive, const Envelope& envelope, std::size_t size) {
+    receive.envelope_ = envelope;
+    receive.message_size_ = receive.expected_ = size;
+    receive.arrived_ = 0;
+}
+
 void Inbound::accept_eager(Receive& receive, Peer& peer, const frames::Begin& frame, ByteView data) {
     log_match(frame.envelope, frame.size, "matched");
-    receive.envelope_ = frame.envelope;
-    receive.message_size_ = receive.expected_ = frame.size;
-    receive.arrived_ = 0;
+    match(receive, frame.envelope, frame.size);
     if (frame.send != 0) outbound_.send_control(peer, bytes_of(frames::Clear{.send = frame.send}));
     if (!accept_part(receive, data)) peer.begun_receive_ = &receive;
 }
 
 [[gnu::noinline]] void Inbound::accept_announced(Receive& receive, Peer& peer, const frames::Announce& frame) {
     log_match(frame.envelope, frame.size, "matched, with the data still to come");
-    receive.envelope_ = frame.envelope;
-    receive.message_size_ = frame.size;
+    match(receive, frame.envelope, frame.size);
     receive.label_ = frame.label;
-    receive.arrived_ = 0;
     const std::size_t wanted = receive.expected_ = receive.received();
     if (frame.has_ticket && wanted > 0 && receive.data.contiguous() &&
         peer.channel_.fetch(frame.ticket, {receive.data.data(), wanted}, receive)) {
@@ -202,6 +254,10 @@ bool Inbound::accept_part(Receive& receive, ByteView data) {
 }
 
 [[gnu::flatten]] void Inbound::consume(Message& message, Receive& receive) {
+    if (message.landing) {
+        message.landing->receive = &receive;
+        return match(receive, message.envelope, message.size);
+    }
     Peer& peer = *message.sender;
     if (message.eager) {
         if (peer.begun_message_ == &message) peer.begun_message_ = nullptr;

@@ -36,12 +36,17 @@ public:
     const UnexpectedMessages& unexpected() const { return unexpected_; }
 
 private:
+    friend Landing;
+
     void on_other_frame(Peer& peer, ByteView frame);
     void on_begin(Peer& peer, const frames::Begin& frame, ByteView data);
+    void on_push(Peer& peer, const frames::Push& frame);
+    void on_landed(const Landing& landing);
     void on_announce(Peer& peer, const frames::Announce& frame);
     static void on_data(Peer& peer, const frames::Data& frame, ByteView data);
     void on_recall(Peer& peer, const frames::Recall& frame);
 
+    static void match(Receive& receive, const Envelope& envelope, std::size_t size);
     void accept_eager(Receive& receive, Peer& peer, const frames::Begin& frame, ByteView data);
     void accept_announced(Receive& receive, Peer& peer, const frames::Announce& frame);
     /// Returns whether that was the last part.

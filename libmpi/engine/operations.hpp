@@ -18,6 +18,7 @@ namespace minimpi::engine {
 
 using datatypes::Buffer;
 class Peer;
+struct Landing;
 
 /// Names a send or receive in frames. Only the process that made it can use it.
 using Token = std::uint64_t;
@@ -55,7 +56,7 @@ public:
         idle,
         /// Behind others, or waiting for credit or room.
         queued,
-        /// Its data is going out in frames.
+        /// Its data is going out unasked, or in frames.
         writing,
         /// The peer has the envelope and has not matched it, or is fetching the data.
         awaiting_match,
@@ -152,6 +153,8 @@ struct Message {
     /// Whether the receiver's pool pays for its memory rather than the sender's credit.
     bool on_loan = false;
     std::size_t arrived = 0;
+    /// Set while the data is being pushed.
+    Landing* landing = nullptr;
     std::optional<transports::Ticket> ticket;
 
     Link<Message> arrival_link;

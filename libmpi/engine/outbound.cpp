@@ -130,16 +130,42 @@ bool Outbound::write_controls(Peer& peer) {
 bool Outbound::write_first_frame(Send& send) {
     Peer& peer = send.peer;
     const std::size_t size = send.wanted_;
-    // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
     const bool one_frame = sizeof(frames::Begin) + size <= peer.frame_limit_;
+    const bool paid_for = credit::cost(size) <= peer.credit_;
+    if (size <= peer.push_limit_ && !one_frame && paid_for && !send.synchronous && send.data.contiguous()) {
+        return write_push(send);
+    }
+    // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
     if (size > peer.eager_limit_ || (send.synchronous && (!one_frame || send.label != 0)))
         return write_announcement(send);
-    if (credit::cost(size) > peer.credit_) return peer.pool_is_dry_ && write_announcement(send);
+    if (!paid_for) return peer.pool_is_dry_ && write_announcement(send);
 
     const Token token = send.synchronous ? frames::token_of(send) : 0;
     const frames::Begin header{{frames::Kind::begin, send.number_}, send.envelope, size, token};
     if (!write_part(send, bytes_of(header))) return false;
     peer.credit_ -= credit::cost(size);
+    return true;
+}
+
+bool Outbound::write_push(Send& send) {
+    Peer& peer = send.peer;
+    const std::size_t size = send.wanted_;
+    // An earlier try, without credit, may have made an offer and then found no room.
+    withdraw_offer(send);
+    std::byte* room = peer.channel_.reserve(sizeof(frames::Push));
+    if (!room) return false;
+    const bool waits = size > peer.eager_limit_;
+    const transports::Ticket ticket = peer.channel_.push({send.data.data(), size}, waits ? &send : nullptr);
+    store(room, frames::Push{{frames::Kind::push, send.number_}, send.envelope, size, waits, ticket});
+    peer.commit_frame(sizeof(frames::Push));
+    ++peer.frames_sent_;
+    peer.credit_ -= credit::cost(size);
+
+    peer.sends_.remove(send);
+    send.stage_ = Send::Stage::writing;
+    if (waits) return true;
+    peer.bytes_sent_ += size;
+    send.complete();
     return true;
 }
 

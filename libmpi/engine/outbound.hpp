@@ -57,6 +57,7 @@ private:
     static bool write_frame(Peer& peer, ByteView frame);
     static bool write_controls(Peer& peer);
     static bool write_first_frame(Send& send);
+    static bool write_push(Send& send);
     static bool write_announcement(Send& send);
     static bool write_part(Send& send, ByteView header);
     static bool write_data(Send& send);

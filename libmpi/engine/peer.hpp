@@ -14,6 +14,7 @@ public:
     Peer(transports::Channel& channel, std::size_t window)
         : channel_(channel),
           eager_limit_(std::min(channel.limits().eager, credit::largest_eager_message(window))),
+          push_limit_(std::min(channel.limits().push, credit::largest_eager_message(window))),
           frame_limit_(channel.best_frame(0)),
           credit_(window),
           credit_batch_(credit::batch(window)) {}
@@ -25,7 +26,8 @@ public:
     bool owed_anything() const { return unfinished_sends_ > 0 || has_backlog_; }
 
     /// When one side has received what the other has sent, both ways, and neither has a backlog, nothing is under way
-    /// between them. A fetch counts as a frame from the receiver, which arrives when the send is complete.
+    /// between them. A fetch counts as a frame from the receiver, which arrives when the send is complete. Pushed data
+    /// counts as a frame too.
     std::uint64_t frames_sent() const { return frames_sent_; }
     std::uint64_t frames_received() const { return frames_received_; }
     bool has_backlog() const { return has_backlog_; }
@@ -56,6 +58,7 @@ private:
 
     transports::Channel& channel_;
     const std::size_t eager_limit_;
+    const std::size_t push_limit_;
     /// Of a frame that holds a whole message.
     const std::size_t frame_limit_;
 

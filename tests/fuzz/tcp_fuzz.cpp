@@ -75,7 +75,7 @@ Bytes record_from(ByteView seed, Position sent) {
     std::copy_n(seed.begin(), std::min(seed.size(), field.size()), reinterpret_cast<std::byte*>(field.data()));
     const auto wide = [&](std::size_t index) { return static_cast<std::uint64_t>(std::int64_t{field[index]}); };
     Bytes record(sizeof(RecordHeader) + sizeof(Extent));
-    const RecordHeader header{static_cast<RecordKind>(wide(0) % 8), sizeof(Extent), sent - wide(1)};
+    const RecordHeader header{static_cast<RecordKind>(wide(0) % 9), sizeof(Extent), sent - wide(1)};
     store(store(record.data(), header), Extent{wide(2) % 4, wide(3), wide(4)});
     return record;
 }

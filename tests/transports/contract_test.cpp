@@ -157,6 +157,40 @@ TEST_CASE("A fetched buffer arrives whole, and nothing behind it is touched", "[
     }
 }
 
+TEST_CASE("A pushed buffer is there before the next frame, and is its owner's again when the call says so",
+          "[contract]") {
+    Pair pair;
+    const bool with_transfer = GENERATE(false, true);
+    Channel& channel = pair.sender.to(pair.other);
+    const std::size_t size = channel.limits().push;
+    if (size == 0) return;
+    Bytes data = pattern(3, size);
+    Bytes into(size);
+    CountedTransfer sent;
+    CountedTransfer fetched;
+    std::optional<int> fetched_at_next_frame;
+    pair.job.send(0, pair.other, pattern(0, 1));
+    pair.job.poll_until([&] { return !pair.arrived.empty(); });
+    pair.receiver.handler = [&](Channel& from, ByteView frame) {
+        if (frame.size() == sizeof(Ticket)) {
+            CHECK(from.fetch(load<Ticket>(frame.data()), into, fetched));
+        } else {
+            fetched_at_next_frame = fetched.times_done;
+        }
+    };
+
+    std::byte* room = channel.reserve(sizeof(Ticket));
+    store(room, channel.push(data, with_transfer ? &sent : nullptr));
+    channel.commit();
+    if (with_transfer) pair.job.poll_until([&] { return sent.times_done != 0; });
+    std::ranges::fill(data, std::byte{0});
+    pair.job.send(0, pair.other, pattern(0, 1));
+    pair.job.poll_until([&] { return fetched_at_next_frame.has_value(); });
+    CHECK(fetched_at_next_frame == 1);
+    CHECK(sent.times_done == (with_transfer ? 1 : 0));
+    CHECK((into == pattern(3, size)));
+}
+
 TEST_CASE("A withdrawn offer is never reported done", "[contract]") {
     Pair pair;
     const Bytes data = pattern(2, MiB);

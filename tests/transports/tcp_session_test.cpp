@@ -15,25 +15,33 @@ using test::pattern;
 
 constexpr std::size_t unlimited = std::size_t{1} << 40;
 
-/// Sends numbered messages as the engine does: short ones as frames, long ones as offers.
+enum class Way { frame, offer, push, copied_push };
+
+/// Sends numbered messages in the ways that the engine does.
 class SimulatedRank {
 public:
     SimulatedRank(std::size_t lanes, Session::Sizes sizes) : session(lanes, sizes) {}
 
-    bool try_send(std::size_t size, bool as_offer) {
-        std::byte* frame = session.reserve(sizeof(Envelope) + (as_offer ? 0 : size));
+    /// `write` is called before a copied push is released.
+    bool try_send(
+        std::size_t size, Way way, const std::function<void()>& write = [] {}) {
+        std::byte* frame = session.reserve(sizeof(Envelope) + (way == Way::frame ? size : 0));
         if (!frame) return false;
-        Envelope envelope{sent_++, size, 0};
+        Envelope envelope{sent_++, way, size, 0};
         Bytes data = pattern(envelope.number, size);
-        if (as_offer) {
+        if (way == Way::frame) {
+            std::memcpy(frame + sizeof envelope, data.data(), size);
+        } else {
             Offered& offered = offered_.emplace_back();
             offered.data = std::move(data);
-            envelope.offer = session.offer(offered.data, offered);
-        } else {
-            std::memcpy(frame + sizeof envelope, data.data(), size);
+            envelope.offer = way == Way::offer ? session.offer(offered.data, offered)
+                                               : session.push(offered.data, way == Way::push ? &offered : nullptr);
         }
         store(frame, envelope);
         session.commit();
+        write();
+        session.release_pushed();
+        if (way == Way::copied_push) offered_.back().on_transferred();
         return true;
     }
 
@@ -41,9 +49,14 @@ public:
         const auto envelope = load<Envelope>(frame.data());
         in_order_ &= envelope.number == arrived_.size();
         Arrival& arrival = arrived_.emplace_back();
-        if (envelope.offer != 0) {
+        in_order_ &= !pushed_ || pushed_->transfer.times_done == 1;
+        if (envelope.way == Way::offer) {
             arrival.data.resize(envelope.size);
             session.fetch(envelope.offer, arrival.data, arrival.transfer);
+        } else if (envelope.way != Way::frame) {
+            arrival.data.resize(envelope.size);
+            session.expect(envelope.offer, arrival.data, arrival.transfer);
+            pushed_ = &arrival;
         } else {
             arrival.data.assign(frame.begin() + sizeof envelope, frame.end());
             arrival.transfer.on_transferred();
@@ -66,7 +79,8 @@ public:
 
 private:
     struct Envelope {
-        std::size_t number;
+        std::uint32_t number;
+        Way way;
         std::size_t size;
         OfferId offer;
     };
@@ -87,7 +101,9 @@ private:
         CountedTransfer transfer;
     };
 
-    std::size_t sent_ = 0;
+    std::uint32_t sent_ = 0;
+    /// The latest that was pushed.
+    const Arrival* pushed_ = nullptr;
     bool in_order_ = true;
     std::list<Offered> offered_;
     std::list<Arrival> arrived_;
@@ -164,7 +180,9 @@ TEST_CASE("A session survives a split or a cut at every byte", "[tcp]") {
     for (bool reached = true; reached; ++position) {
         SimulatedNetwork network(lanes, {128 * KiB, 40});
         for (SimulatedRank& rank : network.ranks) {
-            for (const bool as_offer : {false, true, false, true}) rank.try_send(as_offer ? 100 : 9, as_offer);
+            for (const Way way : {Way::frame, Way::offer, Way::push, Way::frame, Way::copied_push, Way::offer}) {
+                rank.try_send(way == Way::frame ? 9 : 100, way);
+            }
         }
         reached = network.run(position) == position;
         for (LaneId lane = 0; cutting && lane < lanes; ++lane) network.cut(lane);
@@ -190,7 +208,10 @@ TEST_CASE("A session delivers everything once and in order over a seeded hostile
         const auto lane = static_cast<LaneId>(random() % lanes);
         const std::size_t dice = random() % 100;
         if (dice < 15) {
-            network.ranks[side].try_send(any_size(16), dice < 3);
+            const Way way = dice < 9 ? static_cast<Way>(1 + dice % 3) : Way::frame;
+            network.ranks[side].try_send(any_size(16), way, [&] {
+                for (std::size_t writes = random() % 3; writes > 0; --writes) network.write(side, 0, any_size(18));
+            });
         } else if (dice < 55) {
             network.write(side, lane, any_size(18));
         } else if (dice < 96) {
@@ -210,27 +231,31 @@ TEST_CASE("A session delivers everything once and in order over a seeded hostile
 }
 
 TEST_CASE("Question and answer need no acknowledgements of their own", "[tcp]") {
+    const Way way = GENERATE(Way::frame, Way::copied_push);
     SimulatedNetwork network(1, {128 * KiB, KiB});
     std::size_t carried = 0;
     constexpr std::size_t frames = 5000;
     for (std::size_t turn = 0; turn < frames; ++turn) {
-        network.ranks[turn % 2].try_send(8, false);
+        network.ranks[turn % 2].try_send(8, way);
         for (const int side : {0, 1}) {
             carried += network.write(side, 0, unlimited);
             network.read(1 - side, 0, unlimited);
         }
     }
     constexpr std::size_t envelope = 24;
-    CHECK(carried == frames * (sizeof(RecordHeader) + envelope + 8));
+    const std::size_t chunk_header = way == Way::frame ? 0 : sizeof(RecordHeader) + sizeof(Extent);
+    CHECK(carried == frames * (sizeof(RecordHeader) + envelope + chunk_header + 8));
 }
 
 TEST_CASE("A stream in one direction never waits for a window that nobody opens", "[tcp]") {
+    const Way long_way = GENERATE(Way::frame, Way::copied_push);
     SimulatedNetwork network(1, {128 * KiB, KiB});
     std::mt19937 random(1);
     int refused = 0;
     for (int frame = 0; frame < 1000; ++frame) {
         // A short frame before a long one wastes the most of a block.
-        refused += !network.ranks[0].try_send(frame % 2 != 0 ? 1 : 8 * KiB + random() % (frame * 50 + 1), false);
+        const std::size_t size = frame % 2 != 0 ? 1 : 8 * KiB + random() % (frame * 50 + 1);
+        refused += !network.ranks[0].try_send(size, size == 1 ? Way::frame : long_way);
         for (const int side : {0, 1}) {
             while (network.write(side, 0, unlimited) + network.read(1 - side, 0, unlimited) != 0) continue;
         }
@@ -240,7 +265,7 @@ TEST_CASE("A stream in one direction never waits for a window that nobody opens"
 
 TEST_CASE("Chunks go to the lanes that take them", "[tcp]") {
     SimulatedNetwork network(2, {128 * KiB, KiB});
-    network.ranks[0].try_send(100 * KiB, true);
+    network.ranks[0].try_send(100 * KiB, Way::offer);
     network.run();
     CHECK(network.all_arrived());
     for (const LaneId lane : {0, 1}) CHECK(network.ranks[1].session.received(lane) > 45 * KiB);
@@ -264,6 +289,7 @@ TEST_CASE("A session refuses records that break the protocol", "[tcp]") {
         {{RecordKind::fetch, extent, 0}, {2, 0, 10}, "not on offer"},
         {{RecordKind::fetch, extent, 0}, {1, 0, 101}, "not on offer"},
         {{RecordKind::chunk, extent, 0}, {6, 0, 10}, "not asked for"},
+        {{RecordKind::copied_chunk, extent, 0}, {6, 0, 10}, "not asked for"},
         {{RecordKind::chunk, extent, 0}, {5, 91, 10}, "not asked for"},
         {{RecordKind::chunk, extent, 0}, {5, wraps, 10}, "not asked for"},
         {{RecordKind::chunk, extent, 0}, {5, 10, wraps}, "not asked for"},

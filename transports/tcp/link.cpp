@@ -41,8 +41,8 @@ bool Link::write() {
     std::array<iovec, 64> storage;
     const std::span<iovec> vectors = session_.output(lane_, storage);
     const std::size_t size = total_size(vectors);
-    const Moved written =
-        size >= Splicer::worthwhile_size ? hub_.splicer.write(socket_, vectors) : socket_.write(vectors);
+    const bool splice = size >= Splicer::worthwhile_size && session_.output_is_stable();
+    const Moved written = splice ? hub_.splicer.write(socket_, vectors) : socket_.write(vectors);
     session_.mark_sent(lane_, written.size);
     in_flight_ = true;
     if (written.error != 0) {

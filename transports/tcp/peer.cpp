@@ -7,8 +7,11 @@
 namespace minimpi::transports::tcp {
 namespace {
 
-/// An eager message is copied twice more than a fetched one, which up to here costs less than the round trip.
-constexpr Channel::Limits tcp_limits{longest_frame, 192 * KiB};
+/// An eager message is copied for replay, which up to here costs less than waiting for its acknowledgement.
+constexpr std::size_t longest_eager = 192 * KiB;
+/// Beyond 1 MiB a round trip hardly counts. A pushed buffer stays on one lane.
+constexpr Channel::Limits one_lane_limits{longest_frame, longest_eager, 1 * MiB};
+constexpr Channel::Limits striped_limits{longest_frame, longest_eager, longest_eager};
 constexpr Session::Sizes one_lane_sizes{2 * MiB, 1 * MiB};
 constexpr Session::Sizes striped_sizes{2 * MiB, 256 * KiB};
 
@@ -21,10 +24,12 @@ constexpr unsigned unbatched_frames = 2;
 constexpr std::chrono::microseconds longest_gap_in_burst{20};
 constexpr std::size_t full_batch = 32 * KiB;
 
+enum TicketField { offer_id, is_pushed };
+
 }  // namespace
 
 Peer::Peer(Hub& hub, Backlog& backlog, ProcessName name, const std::vector<Route>& routes)
-    : Owner(name, tcp_limits),
+    : Owner(name, routes.size() > 1 ? striped_limits : one_lane_limits),
       hub_(hub),
       backlog_(backlog),
       session_(routes.size(), routes.size() > 1 ? striped_sizes : one_lane_sizes) {
@@ -45,6 +50,7 @@ void Peer::commit() {
     const std::lock_guard lock(hub_.mutex, std::adopt_lock);
     session_.commit();
     send_or_batch();
+    session_.release_pushed();
 }
 
 void Peer::send_or_batch() {
@@ -70,15 +76,21 @@ std::optional<Ticket> Peer::offer(ByteView buffer, Transfer& transfer) {
 
 void Peer::withdraw(const Ticket& ticket) {
     const std::lock_guard lock(hub_.mutex);
-    session_.withdraw(ticket[0]);
+    session_.withdraw(ticket[offer_id]);
 }
 
 bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
     const std::lock_guard lock(hub_.mutex);
-    session_.fetch(ticket[0], buffer, transfer);
-    send_or_batch();
+    if (ticket[is_pushed] != 0) {
+        session_.expect(ticket[offer_id], buffer, transfer);
+    } else {
+        session_.fetch(ticket[offer_id], buffer, transfer);
+        send_or_batch();
+    }
     return true;
 }
+
+Ticket Peer::push(ByteView buffer, Transfer* transfer) { return {session_.push(buffer, transfer), 1}; }
 
 bool Peer::ended() const {
     const std::lock_guard lock(hub_.mutex);

@@ -19,6 +19,7 @@ public:
     std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override;
     void withdraw(const Ticket& ticket) override;
     bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override;
+    Ticket push(ByteView buffer, Transfer* transfer) override;
     bool ended() const override;
     std::string describe() const override;
     std::uint64_t reconnects() const override;

@@ -23,7 +23,7 @@ inline Payload payload(std::size_t size, int key) {
 inline bool holds(const Payload& bytes, int key) { return bytes == payload(bytes.size(), key); }
 
 /// One size for each way that a message can travel.
-inline constexpr std::array<int, 7> protocol_sizes{0, 1, 33, 5000, 60001, 300007, 3000017};
+inline constexpr std::array<int, 8> protocol_sizes{0, 1, 33, 5000, 60001, 150001, 300007, 3000017};
 
 inline int count_in(const MPI_Status& status, MPI_Datatype type = MPI_BYTE) {
     int count = -1;

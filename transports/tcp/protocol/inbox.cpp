@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/copy.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::transports::tcp {
@@ -39,7 +40,7 @@ std::optional<Record> Inbox::next() {
 
 void Inbox::divert(ByteSpan target) {
     const std::size_t at_hand = std::min(target.size(), end_ - begin_);
-    std::copy_n(buffer_.get() + begin_, at_hand, target.data());
+    copy_bytes(target.data(), buffer_.get() + begin_, at_hand);
     begin_ += at_hand;
     target_ = target.subspan(at_hand);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/copy.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::transports::tcp {
@@ -29,6 +30,15 @@ void Outbox::borrow(ByteView bytes) {
     end_ += bytes.size();
 }
 
+void Outbox::copy_borrowed(Position start) {
+    Piece& piece = *std::ranges::upper_bound(pieces_, start, {}, &Piece::end);
+    piece.storage = std::make_unique_for_overwrite<std::byte[]>(piece.size);
+    copy_bytes(piece.storage.get(), piece.data, piece.size);
+    piece.data = piece.storage.get();
+    piece.capacity = piece.size;
+    footprint_ += piece.capacity;
+}
+
 std::span<iovec> Outbox::unsent(std::span<iovec> vectors) const {
     auto piece = std::partition_point(pieces_.begin(), pieces_.end(), [&](const Piece& p) { return p.end() <= sent_; });
     std::size_t count = 0;
@@ -44,8 +54,8 @@ void Outbox::acknowledge(Position position) {
     acknowledged_ = position;
     while (!pieces_.empty() && pieces_.front().end() <= position) {
         Piece& piece = pieces_.front();
-        if (pieces_.size() == 1 && piece.storage) {
-            // Question and answer then use one warm block for ever.
+        if (pieces_.size() == 1 && piece.storage && piece.capacity <= sizeof(RecordHeader) + longest_frame) {
+            // Question and answer then use one warm block for ever, unless it is too large to keep for every peer.
             piece.start = end_;
             piece.size = 0;
             return;

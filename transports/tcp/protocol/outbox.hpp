@@ -22,6 +22,9 @@ public:
     /// Appends `bytes` without copying them. They must stay as they are until they are acknowledged.
     void borrow(ByteView bytes);
 
+    /// Replaces the bytes that were borrowed at `start` with a copy.
+    void copy_borrowed(Position start);
+
     /// Describes the first unsent bytes, and returns the part of `vectors` that it has used.
     std::span<iovec> unsent(std::span<iovec> vectors) const;
     void mark_sent(std::size_t size) { sent_ += size; }

@@ -21,6 +21,7 @@ enum class RecordKind : std::uint32_t {
     acknowledgement,  ///< No body: there was no other header to carry the position.
     inquiry,          ///< No body: asks for an acknowledgement now.
     goodbye,          ///< No body: the sender is exiting.
+    copied_chunk,     ///< A chunk of which the sender has a copy, so that it is in no hurry to have it acknowledged.
 };
 
 struct RecordHeader {

@@ -23,10 +23,12 @@ std::byte* Session::reserve(std::size_t size) {
 }
 
 void Session::commit() {
+    const std::optional<Push> push = std::exchange(push_, std::nullopt);
     if (closed_) return;
     Lane& lane = lanes_[0];
     seal(lane, reserved_.data(), RecordKind::frame, reserved_.size() - sizeof(RecordHeader));
     lane.owed = lane.outbox.end();
+    if (push) send_pushed(lane, *push);
 }
 
 OfferId Session::offer(ByteView buffer, Transfer& transfer) {
@@ -35,10 +37,24 @@ OfferId Session::offer(ByteView buffer, Transfer& transfer) {
 }
 
 void Session::fetch(OfferId offer, ByteSpan buffer, Transfer& transfer) {
-    fetches_.emplace(offer, Fetch{buffer, buffer.size(), buffer.size(), &transfer});
+    expect(offer, buffer, transfer);
     Lane& lane = lanes_[0];
     append(lane, RecordKind::fetch, bytes_of(Extent{offer, 0, buffer.size()}));
     lane.owed = lane.outbox.end();
+}
+
+OfferId Session::push(ByteView buffer, Transfer* transfer) {
+    push_ = {++last_offer_, buffer, transfer};
+    return last_offer_;
+}
+
+void Session::expect(OfferId offer, ByteSpan buffer, Transfer& transfer) {
+    fetches_.emplace(offer, Fetch{buffer, buffer.size(), buffer.size(), &transfer});
+}
+
+void Session::release_pushed() {
+    if (unreleased_) lanes_[0].outbox.copy_borrowed(*unreleased_);
+    unreleased_.reset();
 }
 
 bool Session::settle() {
@@ -77,13 +93,27 @@ std::span<iovec> Session::output(LaneId lane, std::span<iovec> vectors) {
     return outbox(lane).unsent(vectors);
 }
 
+void Session::append_chunk(Lane& lane, RecordKind kind, const Extent& extent, ByteView bytes) {
+    append(lane, kind, bytes_of(extent));
+    lane.outbox.borrow(bytes);
+    lane.owed = lane.outbox.end();
+    if (kind == RecordKind::chunk) lane.sent_chunks.push_back({lane.owed, extent});
+}
+
+void Session::send_pushed(Lane& lane, const Push& push) {
+    const Extent extent{push.offer, 0, push.buffer.size()};
+    append_chunk(lane, push.transfer ? RecordKind::chunk : RecordKind::copied_chunk, extent, push.buffer);
+    if (push.transfer) {
+        offers_.emplace(push.offer, Offer{{}, extent.size, extent.size, push.transfer});
+    } else {
+        unreleased_ = lane.outbox.end() - extent.size;
+    }
+}
+
 void Session::send_chunk(Lane& lane) {
     Offer& offer = offers_.at(fetched_.front());
     const Extent extent{fetched_.front(), offer.offset, std::min(offer.rest.size(), sizes_.chunk)};
-    append(lane, RecordKind::chunk, bytes_of(extent));
-    lane.outbox.borrow(offer.rest.first(extent.size));
-    lane.owed = lane.outbox.end();
-    lane.sent_chunks.push_back({lane.owed, extent});
+    append_chunk(lane, RecordKind::chunk, extent, offer.rest.first(extent.size));
     offer.rest = offer.rest.subspan(extent.size);
     offer.offset += extent.size;
     if (offer.rest.empty()) fetched_.pop_front();
@@ -112,16 +142,22 @@ void Session::handle(Lane& lane, const Record& record, FunctionRef<void(ByteView
             if (record.body.empty() || &lane != lanes_.data()) throw ProtocolError("it sent a misplaced frame");
             lane.news = true;
             on_frame(record.body);
-            // Blocks are on average half full or better, so this comes well before the sender's window closes.
-            if (lane.inbox.received() - lane.told >= sizes_.window / 8) append(lane, RecordKind::acknowledgement);
-            return;
+            return acknowledge_if_much_came(lane);
         case RecordKind::fetch: lane.news = true; return on_fetch(extent_in(record));
-        case RecordKind::chunk: return begin_chunk(lane, extent_in(record));
+        case RecordKind::chunk:
+        case RecordKind::copied_chunk:
+            lane.sender_waits = record.header.kind == RecordKind::chunk;
+            return begin_chunk(lane, extent_in(record));
         case RecordKind::acknowledgement: return;
         case RecordKind::inquiry: return acknowledge();
         case RecordKind::goodbye: return on_peer_gone();
     }
     throw ProtocolError(text("it sent a record of kind {}", static_cast<std::uint32_t>(record.header.kind)));
+}
+
+// Blocks are on average half full or better, so this comes well before the sender's window closes.
+void Session::acknowledge_if_much_came(Lane& lane) const {
+    if (lane.inbox.received() - lane.told >= sizes_.window / 8) append(lane, RecordKind::acknowledgement);
 }
 
 void Session::on_acknowledged(Lane& lane, Position position) {
@@ -171,7 +207,7 @@ void Session::begin_chunk(Lane& lane, const Extent& extent) {
 
 void Session::end_chunk(Lane& lane) {
     const Extent extent = *std::exchange(lane.arriving_chunk, std::nullopt);
-    append(lane, RecordKind::acknowledgement);
+    lane.sender_waits ? append(lane, RecordKind::acknowledgement) : acknowledge_if_much_came(lane);
     if ((fetches_.at(extent.offer).missing -= extent.size) == 0) {
         fetches_.extract(extent.offer).mapped().transfer->on_transferred();
     }

@@ -6,7 +6,8 @@
 // connection from another network.
 //
 // Frames travel on lane 0 and are copied, for replay. Offered buffers are not copied: they go in chunks, on whichever
-// lane has nothing else to send, and are done when every chunk is acknowledged.
+// lane has nothing else to send, and are done when every chunk is acknowledged. A pushed buffer is one chunk, right
+// behind its frame.
 #pragma once
 
 #include <deque>
@@ -39,6 +40,15 @@ public:
     OfferId offer(ByteView buffer, Transfer& transfer);
     void withdraw(OfferId offer) { offers_.erase(offer); }
     void fetch(OfferId offer, ByteSpan buffer, Transfer& transfer);
+    OfferId push(ByteView buffer, Transfer* transfer);
+    /// `fetch` for a buffer that was pushed.
+    void expect(OfferId offer, ByteSpan buffer, Transfer& transfer);
+
+    /// A buffer that was pushed without a transfer is in use until this call, which copies it for replay. By writing
+    /// first, the caller lets the peer read meanwhile.
+    void release_pushed();
+    /// Whether all output stays as it is until the peer has it.
+    bool output_is_stable() const { return !unreleased_; }
 
     /// Whether the peer has all that it must get. If not, asks it to say when it has.
     bool settle();
@@ -99,6 +109,12 @@ private:
         Transfer* transfer;
     };
 
+    struct Push {
+        OfferId offer;
+        ByteView buffer;
+        Transfer* transfer;
+    };
+
     struct SentChunk {
         Position end;
         Extent extent;
@@ -116,21 +132,29 @@ private:
         Position told = 0;
         bool news = false;
         std::optional<Extent> arriving_chunk;
+        bool sender_waits = false;
     };
 
     static void append(Lane& lane, RecordKind kind, ByteView body = {});
     static void seal(Lane& lane, std::byte* record, RecordKind kind, std::size_t body_size);
+    static void append_chunk(Lane& lane, RecordKind kind, const Extent& extent, ByteView bytes);
     void send_chunk(Lane& lane);
+    void send_pushed(Lane& lane, const Push& push);
 
     void handle(Lane& lane, const Record& record, FunctionRef<void(ByteView)> on_frame);
     void on_acknowledged(Lane& lane, Position position);
     void on_fetch(const Extent& extent);
+    void acknowledge_if_much_came(Lane& lane) const;
     void begin_chunk(Lane& lane, const Extent& extent);
     void end_chunk(Lane& lane);
 
     std::vector<Lane> lanes_;
     Sizes sizes_;
     ByteSpan reserved_;
+    /// Goes with the reserved frame.
+    std::optional<Push> push_;
+    /// Where the buffer that awaits `release_pushed` starts on lane 0.
+    std::optional<Position> unreleased_;
     bool closed_ = false;
 
     OfferId last_offer_ = 0;
