@@ -27,6 +27,9 @@ public:
     /// Who does the current piece.
     bool challengers_turn() const { return challenger_leads_ != (timings_ >= timings_each); }
 
+    /// Whether that many pieces will be done the usual way, and none of them timed.
+    bool usual_way_stays_for(unsigned pieces) const { return !challenger_leads_ && pause_ >= pieces; }
+
     void record(std::chrono::nanoseconds time, std::size_t bytes);
 
 private:

@@ -17,6 +17,10 @@ public:
 
     void copy(std::byte* to, const std::byte* from, std::size_t size);
 
+    /// Whether it helps to fetch the next targets for writing. That is no use to stores that bypass the caches, and
+    /// would make a trial unfair.
+    bool gains_from_claimed_lines() const { return bypassing_.usual_way_stays_for(16); }
+
 private:
     /// The first trial comes when the memory's first page faults are over.
     Contest bypassing_{64, 512};

@@ -40,6 +40,14 @@ TEST_CASE("A contest follows whichever way is faster once it is warm") {
 
 TEST_CASE("A challenger that is only a little faster does not take over") { CHECK(Work().run(10000, 100, 95) < 1100); }
 
+TEST_CASE("The usual way is said to stay only if no trial and no challenger is near") {
+    Work work;
+    CHECK(work.contest.usual_way_stays_for(8));
+    CHECK(!work.contest.usual_way_stays_for(9));
+    work.run(16, 100, 50);
+    CHECK(!work.contest.usual_way_stays_for(1));
+}
+
 TEST_CASE("A hopeless way is tried seldom, but is never given up") {
     Work work;
     CHECK(work.run(10000, 1, 1000) < 50);

@@ -40,6 +40,7 @@ TEST_CASE("a ring gives back exactly what was written, even payload that looks l
             reader.pop(*record);
         } else {
             REQUIRE(expected.empty());
+            while (writer.claim_lines_for_next_time()) continue;
         }
     }
     CHECK(refusals > 0);

@@ -41,6 +41,7 @@ public:
     }
 
     void claim_lines_ahead() const { writer_.claim_lines_ahead(); }
+    bool claim_lines_for_next_time() { return writer_.claim_lines_for_next_time(); }
 
     std::optional<Record> peek() const { return reader_.peek(); }
     void fetch_end_early(const Record& record) const { reader_.fetch_end_early(record); }

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "support/bytes.hpp"
 #include "support/cpu.hpp"
@@ -93,6 +94,26 @@ public:
         prefetch_for_writing(record_ + 5 * cache_line);
     }
 
+    /// For a writer with nothing else to do: takes a few more lines back from the reader's cache, up to as many as it
+    /// wrote when it was last busy. Returns false when it has them all.
+    bool claim_lines_for_next_time() {
+        constexpr std::size_t most = 256 * KiB;
+        constexpr std::size_t at_a_time = 16 * cache_line;
+        if (const std::uint64_t written = passed_ - std::exchange(idle_at_, passed_)) {
+            // The reader is polling the first.
+            claimed_ = std::max(claimed_, passed_ + cache_line);
+            wanted_ = passed_ + std::min(written, most) + cache_line;
+        }
+        if (wanted_ > limit_) limit_ = consumed_.load(std::memory_order_acquire) + capacity();
+        const std::uint64_t end = std::min({claimed_ + at_a_time, wanted_, limit_});
+        if (claimed_ >= end) return false;
+        for (; claimed_ < end; claimed_ += cache_line) {
+            const std::size_t ahead = claimed_ - passed_;
+            prefetch_for_writing(ahead < rest() ? record_ + ahead : begin_ + (ahead - rest()));
+        }
+        return true;
+    }
+
     bool has_room(std::size_t size) {
         // One line more, since `publish` may clear the header behind the record.
         const std::uint64_t end = passed_ + (footprint(size) > rest() ? rest() : 0) + footprint(size) + cache_line;
@@ -130,6 +151,11 @@ private:
     std::uint64_t clear_until_ = 0;
     std::uint64_t payload_gone_at_ = 0;
     std::size_t reserved_ = 0;
+
+    /// Positions, of `claim_lines_for_next_time`.
+    std::uint64_t idle_at_ = 0;
+    std::uint64_t claimed_ = 0;
+    std::uint64_t wanted_ = 0;
 };
 
 class RingReader : public RingEnd {

@@ -15,6 +15,18 @@ namespace {
 /// Added to whole lines, this gives a frame whose record ends with a line. It has room for the header of any part.
 constexpr std::size_t rest_of_line = cache_line - RingEnd::header_size;
 
+class ShmChannel;
+
+/// What the channels tell their transport, and it tells them.
+struct Activity {
+    /// The channels whose single copy is busy.
+    std::vector<ShmChannel*> fetching;
+    /// Frames with no poll between them are a burst.
+    unsigned polls = 0;
+    /// The channel that began the latest burst, until it is ready for another.
+    ShmChannel* written = nullptr;
+};
+
 class ShmChannel final : public Channel {
 public:
     /// How closely the receiver follows the peer's ring.
@@ -27,13 +39,12 @@ public:
     };
 
     ShmChannel(const Setup& setup, ProcessName peer, const Limits& limits, const Connection& to_peer,
-               std::vector<ShmChannel*>& fetching, const unsigned& polls, bool ring_can_win)
+               Activity& activity, bool ring_can_win)
         : Channel(peer, limits),
           connection(to_peer),
           single_copy(connection, peer, setup.directory, setup.crowded),
           listener_(setup.listener),
-          fetching_(fetching),
-          polls_(polls),
+          activity_(activity),
           single_copy_allowed_(setup.settings.single_copy),
           ring_can_win_(ring_can_win) {}
 
@@ -53,9 +64,16 @@ public:
 
     void commit() override {
         connection.commit(RecordKind::frame);
-        // Not for a lone frame: its reader looks at the next line before it returns, and would have to fetch that back.
-        if (std::exchange(polls_at_last_frame_, polls_) == polls_) connection.claim_lines_ahead();
+        if (std::exchange(polls_at_last_frame_, activity_.polls) != activity_.polls) {
+            activity_.written = this;
+        } else {
+            // Not for a lone frame: its reader looks at the next line before it returns, and would have to fetch that.
+            connection.claim_lines_ahead();
+        }
     }
+
+    /// Uses idle time to speed up the next burst. Returns false when there is no more to do.
+    bool prepare() { return handover_.gains_from_claimed_lines() && connection.claim_lines_for_next_time(); }
 
     std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override {
         if (!single_copy_allowed_) return std::nullopt;
@@ -70,7 +88,7 @@ public:
             !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read())) {
             return false;
         }
-        if (!single_copy.busy()) fetching_.push_back(this);
+        if (!single_copy.busy()) activity_.fetching.push_back(this);
         single_copy.fetch(ticket, buffer, transfer);
         return true;
     }
@@ -113,10 +131,7 @@ public:
 private:
     Listener& listener_;
     Handover handover_;
-    /// The transport's list of channels whose single copy is busy.
-    std::vector<ShmChannel*>& fetching_;
-    /// The transport's count. Frames with no poll between them are a burst.
-    const unsigned& polls_;
+    Activity& activity_;
     unsigned polls_at_last_frame_ = 0;
     bool single_copy_allowed_;
     bool ring_can_win_;
@@ -145,8 +160,11 @@ public:
         bool happened = false;
         for (ShmChannel* peer : polled_) happened |= peer->deliver();
         if (mailbox_.rung.load(std::memory_order_relaxed)) happened |= answer_doorbell();
-        if (!fetching_.empty()) happened |= advance_fetches();
-        if (++polls_ % polls_per_review == 0) review_attention();
+        if (!activity_.fetching.empty()) happened |= advance_fetches();
+        if (!happened && activity_.written && (setup_.crowded || !activity_.written->prepare())) {
+            activity_.written = nullptr;
+        }
+        if (++activity_.polls % polls_per_review == 0) review_attention();
         return happened;
     }
 
@@ -157,7 +175,8 @@ public:
         for (ShmChannel* peer : opened_) room_came |= peer->connection.room_came();
         return !room_came && !mailbox_.rung.load(std::memory_order_relaxed) &&
                std::ranges::none_of(polled_, [](ShmChannel* peer) { return peer->connection.peek().has_value(); }) &&
-               std::ranges::none_of(fetching_, [](ShmChannel* peer) { return peer->single_copy.can_progress(); });
+               std::ranges::none_of(activity_.fetching,
+                                    [](ShmChannel* peer) { return peer->single_copy.can_progress(); });
     }
 
     void disarm() override { alarm_.clear(); }
@@ -189,9 +208,9 @@ private:
         if (!slot) {
             // Two copies beat one only if the writer can run well ahead, and both ranks copy at the same time.
             const bool ring_can_win = segment_.lane_size() == Segment::largest_lane && !setup_.crowded;
-            slot = std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]},
-                                                limits(), Connection(segment_, index_, index, alarm_), fetching_,
-                                                polls_, ring_can_win);
+            slot =
+                std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]}, limits(),
+                                             Connection(segment_, index_, index, alarm_), activity_, ring_can_win);
             opened_.push_back(slot.get());
         }
         return *slot;
@@ -235,14 +254,14 @@ private:
     bool advance_fetches() {
         bool happened = false;
         // By index, since a callback may start another fetch.
-        for (std::size_t i = 0; i < fetching_.size();) {
-            SingleCopy& single_copy = fetching_[i]->single_copy;
+        for (std::size_t i = 0; i < activity_.fetching.size();) {
+            SingleCopy& single_copy = activity_.fetching[i]->single_copy;
             happened |= single_copy.busy() && single_copy.progress();
             if (single_copy.busy()) {
                 ++i;
             } else {
-                fetching_[i]->way_chooser.note_single_copies_done();
-                fetching_.erase(fetching_.begin() + static_cast<std::ptrdiff_t>(i));
+                activity_.fetching[i]->way_chooser.note_single_copies_done();
+                activity_.fetching.erase(activity_.fetching.begin() + static_cast<std::ptrdiff_t>(i));
             }
         }
         return happened;
@@ -257,8 +276,7 @@ private:
     std::vector<std::unique_ptr<ShmChannel>> channels_;
     std::vector<ShmChannel*> opened_;
     std::vector<ShmChannel*> polled_;
-    std::vector<ShmChannel*> fetching_;
-    unsigned polls_ = 0;
+    Activity activity_;
 };
 
 }  // namespace
