@@ -11,6 +11,9 @@
 namespace minimpi::datatypes {
 namespace {
 
+/// The processor's own prefetcher stops at each page.
+constexpr std::size_t runs_ahead = 128;
+
 /// With the size known, each run is a move or two.
 template <std::size_t size>
 void copy_runs_of(Strided to, Strided from, std::size_t count) {
@@ -21,6 +24,10 @@ void copy_runs_of(Strided to, Strided from, std::size_t count) {
 template <class Word>
 void copy_in_fours(Strided to, Strided from, std::size_t count) {
     for (; count >= 4; count -= 4, to.first = to[4], from.first = from[4]) {
+        if (sizeof(Word) >= 4 && count > runs_ahead) {
+            __builtin_prefetch(from[runs_ahead]);
+            prefetch_for_writing(to[runs_ahead]);
+        }
         const Word words[]{load<Word>(from[0]), load<Word>(from[1]), load<Word>(from[2]), load<Word>(from[3])};
         store(to[0], words[0]);
         store(to[1], words[1]);
@@ -39,6 +46,7 @@ template <class Word, std::size_t... lanes>
     using Vector [[gnu::vector_size(32)]] = Word;
     std::size_t done = 0;
     for (; done + sizeof...(lanes) <= count; done += sizeof...(lanes)) {
+        if (done + runs_ahead < count) __builtin_prefetch(from[done + runs_ahead]);
         const Strided group{from[done], from.stride};
         const Vector words{load<Word>(group[lanes])...};
         std::memcpy(to[done], &words, sizeof words);

@@ -23,30 +23,30 @@ namespace {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), load_vector(from));
 }
 
-/// How far ahead the source is asked for. The processor's own prefetcher starts late, and stops at each page.
-constexpr std::size_t distance = 1024;
-
-/// Past the source may lie lines that another core is writing.
-inline void prefetch_ahead(const std::byte* from, std::size_t done, std::size_t size) {
-    if (done + distance + cache_line >= size) return;
-    __builtin_prefetch(from + done + distance);
-    __builtin_prefetch(from + done + distance + cache_line);
-}
-
 [[gnu::target("avx2")]] void copy_with_avx2(std::byte* to, const std::byte* from, std::size_t size) {
     constexpr std::size_t width = sizeof(__m256i);
-    for (std::size_t i = cache_line; i < std::min(size, distance + cache_line); i += cache_line)
-        __builtin_prefetch(from + i);
-    // The first and last vector overlap their neighbours, so that all stores between them are aligned.
-    copy_vector(to, from);
-    std::size_t done = width - reinterpret_cast<std::uintptr_t>(to) % width;
-    for (; done + 4 * width <= size; done += 4 * width) {
-        prefetch_ahead(from, done, size);
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < 4 * width; i += width) copy_vector(to + done + i, from + done + i);
+    // The processor's own prefetcher starts late, stops at each page, and does not take lines from other cores.
+    constexpr std::size_t distance = KiB;
+    const auto ask_for = [&](std::size_t at) __attribute__((always_inline)) {
+        __builtin_prefetch(from + at);
+        prefetch_for_writing(to + at);
+    };
+    for (std::size_t at = cache_line; at < std::min(size, distance + cache_line); at += cache_line) ask_for(at);
+
+    const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
+    std::size_t done = head;
+    // Not past the end, where lines may lie that another core is writing.
+    for (; done + distance < size; done += cache_line) {
+        ask_for(done + distance);
+        copy_vector(to + done, from + done);
+        copy_vector(to + done + width, from + done + width);
     }
     for (; done + width < size; done += width) copy_vector(to + done, from + done);
+    // The ends overlap their neighbours, so that all stores between them are aligned. A reader may be polling the first
+    // line, so that one is stored last.
     copy_vector(to + size - width, from + size - width);
+    if (size > cache_line) copy_vector(to + width, from + width);
+    copy_vector(to, from);
 }
 
 [[gnu::target("avx2")]] void stream_with_avx2(std::byte* to, const std::byte* from, std::size_t size) {

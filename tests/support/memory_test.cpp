@@ -10,10 +10,10 @@
 using namespace minimpi;
 
 TEST_CASE("copy_bytes writes exactly its range, at every length and alignment") {
-    Bytes from(400);
+    Bytes from(1400);
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 255 + 1);
-    for (std::size_t shift = 0; shift < 33; ++shift) {
-        for (std::size_t size = 0; size < 330; ++size) {
+    for (std::size_t shift = 0; shift <= cache_line; ++shift) {
+        for (std::size_t size = 0; size < 1300; size += size < 200 ? 1 : 7) {
             Bytes copied(from.size());
             Bytes expected(from.size());
             copy_bytes(copied.data() + shift, from.data() + 3, size);
