@@ -1,5 +1,6 @@
 #include "datatypes/reduction.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
@@ -30,24 +31,36 @@ struct Operands {
     const std::byte* left;
     const std::byte* right;
     std::byte* out;
+    std::byte* copy;
 
-    Operands(const void* left_array, const void* right_array, void* out_array)
+    Operands(const void* left_array, const void* right_array, void* out_array, void* copy_array)
         : left(static_cast<const std::byte*>(left_array)),
           right(static_cast<const std::byte*>(right_array)),
-          out(static_cast<std::byte*>(out_array)) {}
+          out(static_cast<std::byte*>(out_array)),
+          copy(static_cast<std::byte*>(copy_array)) {}
+
+    /// Storing twice to one place costs less than asking whether it is one.
+    template <class T>
+    [[gnu::always_inline]] void put(std::size_t at, const T& value) const {
+        store_value(out + at, value);
+        store_value(copy + at, value);
+    }
 };
+
+template <Operation operation, class T>
+[[gnu::always_inline]] inline void combine_at(Operands arrays, std::size_t at) {
+    T a;
+    T b;
+    std::memcpy(&a, arrays.left + at, sizeof a);
+    std::memcpy(&b, arrays.right + at, sizeof b);
+    combine<operation>(a, b);
+    arrays.put(at, a);
+}
 
 /// Combines the Ts from byte `at` on while they fit before `end`, and returns where it stopped.
 template <Operation operation, class T>
 [[gnu::always_inline]] inline std::size_t combine_range(Operands arrays, std::size_t at, std::size_t end) {
-    for (; at + sizeof(T) <= end; at += sizeof(T)) {
-        T a;
-        T b;
-        std::memcpy(&a, arrays.left + at, sizeof a);
-        std::memcpy(&b, arrays.right + at, sizeof b);
-        combine<operation>(a, b);
-        store_value(arrays.out + at, a);
-    }
+    for (; at + sizeof(T) <= end; at += sizeof(T)) combine_at<operation, T>(arrays, at);
     return at;
 }
 
@@ -63,59 +76,67 @@ template <Operation operation, class T, std::size_t width>
     }
     // Operands often lie in another core's cache, and the processor's own prefetcher stops at each page.
     constexpr std::size_t distance = KiB;
+    const auto ask_for = [&](std::size_t at) __attribute__((always_inline)) {
+        // First, since they may be operands too, whose lines would otherwise have to be asked for twice.
+        prefetch_for_writing(arrays.out + at);
+        prefetch_for_writing(arrays.copy + at);
+        __builtin_prefetch(arrays.left + at);
+        __builtin_prefetch(arrays.right + at);
+    };
+    for (std::size_t at = cache_line; at < std::min(count * sizeof(T), distance); at += cache_line) ask_for(at);
     std::size_t done = 0;
-    while (done + distance + cache_line <= count * sizeof(T)) {
-        __builtin_prefetch(arrays.left + done + distance);
-        __builtin_prefetch(arrays.right + done + distance);
-        done = combine_range<operation, Wide>(arrays, done, done + cache_line);
+    for (; done + distance + cache_line <= count * sizeof(T); done += cache_line) {
+        ask_for(done + distance);
+        for (std::size_t at = 0; at < cache_line; at += width) combine_at<operation, Wide>(arrays, done + at);
     }
     done = combine_range<operation, Wide>(arrays, done, count * sizeof(T));
     combine_range<operation, Single>(arrays, done, count * sizeof(T));
 }
 
 template <Operation operation, class T>
-void portable_kernel(const void* left, const void* right, void* out, std::size_t count) {
-    combine_vectors<operation, T, 16>({left, right, out}, count);
+void portable_kernel(const void* left, const void* right, void* out, void* copy, std::size_t count) {
+    combine_vectors<operation, T, 16>({left, right, out, copy}, count);
 }
 
 #if defined(__x86_64__)
 template <Operation operation, class T>
-[[gnu::target("avx2")]] void avx2_kernel(const void* left, const void* right, void* out, std::size_t count) {
-    combine_vectors<operation, T, 32>({left, right, out}, count);
+[[gnu::target("avx2")]] void avx2_kernel(const void* left, const void* right, void* out, void* copy,
+                                         std::size_t count) {
+    combine_vectors<operation, T, 32>({left, right, out, copy}, count);
 }
 #endif
 
 template <Operation operation, class T>
-void scalar_kernel(const void* left, const void* right, void* out, std::size_t count) {
-    combine_range<operation, T>({left, right, out}, 0, count * sizeof(T));
+void scalar_kernel(const void* left, const void* right, void* out, void* copy, std::size_t count) {
+    combine_range<operation, T>({left, right, out, copy}, 0, count * sizeof(T));
 }
 
 template <class T>
-void complex_product_kernel(const void* left, const void* right, void* out, std::size_t count) {
-    const Operands arrays(left, right, out);
+void complex_product_kernel(const void* left, const void* right, void* out, void* copy, std::size_t count) {
+    const Operands arrays(left, right, out, copy);
     for (std::size_t real = 0; real < 2 * count * sizeof(T); real += 2 * sizeof(T)) {
         const std::size_t imaginary = real + sizeof(T);
         const T a = load<T>(arrays.left + real);
         const T b = load<T>(arrays.left + imaginary);
         const T c = load<T>(arrays.right + real);
         const T d = load<T>(arrays.right + imaginary);
-        store_value<T>(arrays.out + real, a * c - b * d);
-        store_value<T>(arrays.out + imaginary, a * d + b * c);
+        arrays.put<T>(real, a * c - b * d);
+        arrays.put<T>(imaginary, a * d + b * c);
     }
 }
 
 template <Operation operation, class Value, class Index>
-void location_kernel(const void* left, const void* right, void* out, std::size_t count) {
+void location_kernel(const void* left, const void* right, void* out, void* copy, std::size_t count) {
     using Members = Pair<Value, Index>;
-    const Operands arrays(left, right, out);
+    const Operands arrays(left, right, out, copy);
     for (std::size_t at = 0; at < count * sizeof(Members); at += sizeof(Members)) {
         const std::size_t index_at = at + offsetof(Members, index);
         const Members a{load<Value>(arrays.left + at), load<Index>(arrays.left + index_at)};
         const Members b{load<Value>(arrays.right + at), load<Index>(arrays.right + index_at)};
         const bool better = operation == Operation::minimum_location ? b.value < a.value : b.value > a.value;
         const Members& best = better || (b.value == a.value && b.index < a.index) ? b : a;
-        store_value(arrays.out + at, best.value);
-        store_value(arrays.out + index_at, best.index);
+        arrays.put(at, best.value);
+        arrays.put(index_at, best.index);
     }
 }
 
@@ -132,14 +153,14 @@ Kernel best_kernel() {
 }
 
 template <class T>
-void complex_sum_kernel(const void* left, const void* right, void* out, std::size_t count) {
-    best_kernel<Operation::sum, T>()(left, right, out, 2 * count);
+void complex_sum_kernel(const void* left, const void* right, void* out, void* copy, std::size_t count) {
+    best_kernel<Operation::sum, T>()(left, right, out, copy, 2 * count);
 }
 
 /// The kernel for `operation` if it is one of `candidates`.
 template <class T, Operation... candidates>
 Kernel kernel_among(Operation operation) {
-    Kernel found = nullptr;
+    Kernel found;
     ((found = operation == candidates ? best_kernel<candidates, T>() : found), ...);
     return found;
 }
@@ -171,14 +192,14 @@ Kernel real_kernel(Operation operation) {
 template <class T>
 Kernel complex_kernel(Operation operation) {
     if (operation == Operation::sum) return complex_sum_kernel<T>;
-    return operation == Operation::product ? complex_product_kernel<T> : nullptr;
+    return operation == Operation::product ? complex_product_kernel<T> : Kernel();
 }
 
 template <class Value, class Index>
 Kernel pair_kernel(Operation operation) {
     if (operation == Operation::minimum_location) return location_kernel<Operation::minimum_location, Value, Index>;
     if (operation == Operation::maximum_location) return location_kernel<Operation::maximum_location, Value, Index>;
-    return nullptr;
+    return {};
 }
 
 }  // namespace
@@ -189,7 +210,7 @@ Kernel choose_kernel(Operation operation, Primitive primitive) {
         case byte: return bitwise_kernel<std::uint8_t>(operation);
         // The standard leaves MPI_CHAR out, but other implementations reduce it and programs rely on that.
         case character: return choose_kernel(operation, std::is_signed_v<char> ? int8 : uint8);
-        case wide_character: return nullptr;
+        case wide_character: return {};
 
         case int8: return integer_kernel<std::int8_t>(operation);
         case int16: return integer_kernel<std::int16_t>(operation);
@@ -230,7 +251,7 @@ Kernel choose_kernel(Operation operation, Primitive primitive) {
         case float_float: return pair_kernel<float, float>(operation);
         case double_double: return pair_kernel<double, double>(operation);
     }
-    return nullptr;
+    return {};
 }
 
 }  // namespace minimpi::datatypes

@@ -30,7 +30,27 @@ inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operatio
 /// Sets `out[i] = left[i] op right[i]` in arrays of `count` primitives, which may have any alignment. `out` may be
 /// `left` or `right`, but must not overlap them otherwise. The elements lie one extent apart: a pair has its padding,
 /// which is neither read nor written. Integers wrap round.
-using Kernel = void (*)(const void* left, const void* right, void* out, std::size_t count);
+class Kernel {
+public:
+    using Function = void (*)(const void* left, const void* right, void* out, void* copy, std::size_t count);
+
+    constexpr Kernel(Function function = nullptr) : function_(function) {}
+
+    explicit operator bool() const { return function_ != nullptr; }
+    bool operator==(const Kernel&) const = default;
+
+    void operator()(const void* left, const void* right, void* out, std::size_t count) const {
+        function_(left, right, out, out, count);
+    }
+
+    /// Stores the result in `copy` as well, on the same terms. That is faster than copying it afterwards.
+    void operator()(const void* left, const void* right, void* out, void* copy, std::size_t count) const {
+        function_(left, right, out, copy, count);
+    }
+
+private:
+    Function function_;
+};
 
 /// The fastest kernel for this processor; null if MPI does not define `operation` on `primitive`.
 Kernel choose_kernel(Operation operation, Primitive primitive);

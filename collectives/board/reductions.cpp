@@ -77,7 +77,9 @@ Task reduce_by_ring_on_board(Team team, Buffer in, Buffer out, Reducer reducer, 
     for (Count first = 0; first < in.count; first += most) {
         const Count count = std::min(most, in.count - first);
         const Blocks segments = Blocks::split(in.elements(first, count), ranks);
+        const bool gets_result = root == everyone || root == team.rank();
         const Round round(team);
+        const auto result = [&](int owner) { return Blocks::split(out.elements(first, count), ranks)[owner]; };
         const auto shared = [&](int owner) { return moved_to(round.area(owner, size), segments[owner]); };
 
         co_await round.room(size);
@@ -87,15 +89,18 @@ Task reduce_by_ring_on_board(Team team, Buffer in, Buffer out, Reducer reducer, 
             round.complete_steps(step, team.after(1));
             co_await round.steps_completed(team.after(-1), step);
             const int owner = team.after(-step);
-            reducer.combine(shared(owner), segments[owner], shared(owner));
+            // The last step completes a segment.
+            const Buffer sum = shared(owner);
+            std::byte* copy = gets_result && step == ranks - 1 ? result(owner).base : sum.base;
+            reducer.kernel()(sum.base, segments[owner].base, sum.base, copy, static_cast<std::size_t>(sum.count));
         }
         round.complete_steps(ranks, root);
 
-        for (int step = 0; step < ranks && (root == everyone || root == team.rank()); ++step) {
+        for (int step = 0; step < ranks && gets_result; ++step) {
             co_await round.steps_completed(team.after(step), ranks);
             const int owner = team.after(step + 1);
             if (owner != team.rank()) round.check(owner, size);
-            copy_elements(shared(owner), Blocks::split(out.elements(first, count), ranks)[owner]);
+            if (step > 0) copy_elements(shared(owner), result(owner));
         }
         round.finish(everyone);
     }

@@ -35,14 +35,14 @@ T expected_result(Operation operation, T left, T right) {
     }
 }
 
-/// On misaligned arrays, with the result in place of either input or in a third.
+/// On misaligned arrays, with the result in place of either input or in a third, and its copy too.
 template <class T>
 void check_kernels(Primitive primitive, std::span<const Operation> operations) {
     constexpr std::array values{-45, -30, -1, 0, 1, 15, 44};
     std::mt19937 random(1);
     for (const Operation operation : operations) {
-        for (const std::size_t count : {0, 1, 7, 32, 71}) {
-            for (const std::size_t out : {0, 1, 2}) {
+        for (const std::size_t count : {0, 1, 7, 32, 71, 1300 / static_cast<int>(sizeof(T))}) {
+            for (const auto& [out, copy] : {std::pair{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}}) {
                 std::array<Bytes, 3> arrays;
                 for (Bytes& array : arrays) array.resize(1 + count * sizeof(T));
                 const auto element = [&](std::size_t array, std::size_t i) {
@@ -55,10 +55,13 @@ void check_kernels(Primitive primitive, std::span<const Operation> operations) {
                     store(element(1, i), pick());
                     expected.push_back(expected_result(operation, load<T>(element(0, i)), load<T>(element(1, i))));
                 }
-                find_kernel(operation, primitive)(element(0, 0), element(1, 0), element(out, 0), count);
+                find_kernel(operation, primitive)(element(0, 0), element(1, 0), element(out, 0), element(copy, 0),
+                                                  count);
                 std::size_t wrong = 0;
-                for (std::size_t i = 0; i < count; ++i) wrong += load<T>(element(out, i)) != expected[i];
-                CAPTURE(primitive, operation, count, out);
+                for (const int array : {out, copy}) {
+                    for (std::size_t i = 0; i < count; ++i) wrong += load<T>(element(array, i)) != expected[i];
+                }
+                CAPTURE(primitive, operation, count, out, copy);
                 REQUIRE(wrong == 0);
             }
         }
