@@ -29,6 +29,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 add_compile_options(-fno-tree-vectorize -fno-tree-slp-vectorize)
 # GCC's optimiser sees uninitialised reads in every move of a std::variant (GCC bug 80635).
 add_compile_options($<$<AND:$<CONFIG:Release,RelWithDebInfo>,$<CXX_COMPILER_ID:GNU>>:-Wno-maybe-uninitialized>)
+# Intel's Skylake family cannot cache decoded code with a jump across such a boundary.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries MINIMPI_ALIGNS_JUMPS)
+if(MINIMPI_ALIGNS_JUMPS)
+    set(MINIMPI_PRODUCT_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-Wa,-mbranches-within-32B-boundaries>)
+endif()
 add_link_options(LINKER:--gc-sections,--as-needed)
 
 if(MINIMPI_SANITIZE)

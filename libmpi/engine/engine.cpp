@@ -43,8 +43,10 @@ Peer& Engine::peer_on(transports::Channel& channel) {
 }
 
 void Engine::on_frame(transports::Channel& from, ByteView frame) {
-    inbound_.on_frame(from.user ? *static_cast<Peer*>(from.user) : peer_on(from), frame);
+    from.user ? inbound_.on_frame(*static_cast<Peer*>(from.user), frame) : on_first_frame(from, frame);
 }
+
+void Engine::on_first_frame(transports::Channel& from, ByteView frame) { inbound_.on_frame(peer_on(from), frame); }
 
 bool Engine::progress() {
     bool happened = false;

@@ -128,7 +128,8 @@ public:
 
 private:
     void on_frame(transports::Channel& from, ByteView frame) override;
-    [[gnu::noinline]] Peer& peer_on(transports::Channel& channel);
+    [[gnu::noinline]] void on_first_frame(transports::Channel& from, ByteView frame);
+    Peer& peer_on(transports::Channel& channel);
     /// `time_limit` is asked only if it does come to sleep.
     void sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit);
 
