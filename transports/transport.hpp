@@ -77,7 +77,7 @@ public:
     virtual bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) = 0;
 
     /// Sends `buffer` right behind the reserved frame, which carries the ticket. That saves a round trip, but the peer
-    /// must fetch all of it in that frame's callback. It cannot fail, and is done before the next frame is delivered.
+    /// must fetch all of it in that frame's callback. It is done before the next frame is delivered.
     /// Without a `transfer`, the buffer is its owner's again after `commit`. Allowed inside callbacks.
     virtual Ticket push(ByteView /*buffer*/, Transfer* /*transfer*/) { return {}; }
 

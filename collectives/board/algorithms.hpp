@@ -17,7 +17,7 @@ Task allgather_on_board(Team team, Blocks all);
 Task alltoall_on_board(Team team, Blocks out, Blocks in);
 
 Task reduce_at_root_on_board(Team team, Buffer in, Buffer out, Reducer reducer, int root);
-/// `root` may be `everyone`.
+/// For at least two ranks. `root` may be `everyone`.
 Task reduce_by_ring_on_board(Team team, Buffer in, Buffer out, Reducer reducer, int root);
 Task allreduce_by_ring_on_board(Team team, Buffer in, Buffer out, Reducer reducer);
 /// For at least two ranks, and data that fits a tray.

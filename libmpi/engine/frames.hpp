@@ -84,7 +84,8 @@ struct Clear {
 struct Credit {
     Head head{Kind::credit};
     std::uint64_t returned;
-    std::uint64_t pool_is_dry;
+    std::uint32_t pool_is_dry;
+    std::uint32_t pool_is_low;
 };
 
 /// Asks for a message back.

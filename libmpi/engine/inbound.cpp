@@ -111,6 +111,7 @@ void Inbound::on_begin(Peer& peer, const frames::Begin& frame, ByteView data) {
         accept_eager(*receive, peer, frame, data);
         return owe_credit(peer, credit::cost(frame.size));
     }
+    log_match(frame.envelope, frame.size, "unexpected");
     Message& message = keep(peer, frame.head.message, frame.envelope, frame.size, true);
     message.send = frame.send;
     message.arrived = data.size();
@@ -123,8 +124,8 @@ void Inbound::on_push(Peer& peer, const frames::Push& frame) {
     auto* landing = new Landing(*this, peer, frame);
     Receive* receive = landing->receive = posted_.take(frame.envelope);
     if (receive) match(*receive, frame.envelope, frame.size);
+    log_match(frame.envelope, frame.size, receive ? "matched" : "unexpected");
     if (receive && receive->data.contiguous() && !receive->truncated()) {
-        log_match(frame.envelope, frame.size, "matched");
         return require(peer.channel_.fetch(frame.ticket, {receive->data.data(), frame.size}, *landing));
     }
     Message& message = keep(peer, frame.head.message, frame.envelope, frame.size, true);
@@ -150,6 +151,7 @@ void Inbound::on_landed(const Landing& landing) {
 
 void Inbound::on_announce(Peer& peer, const frames::Announce& frame) {
     if (Receive* receive = posted_.take(frame.envelope)) return accept_announced(*receive, peer, frame);
+    log_match(frame.envelope, frame.size, "unexpected");
     Message& message = keep(peer, frame.head.message, frame.envelope, frame.size, false);
     message.send = frame.send;
     message.label = frame.label;
@@ -177,7 +179,7 @@ void Inbound::on_recall(Peer& peer, const frames::Recall& frame) {
         message = UnexpectedMessages::Order::after(*message);
     }
     // The parts that are still to come would have nowhere to go.
-    const bool succeeded = message && message != peer.begun_message_;
+    const bool succeeded = message && message != peer.begun_message_ && !message->landing;
     const frames::Recalled answer{
         .recall = frame.recall, .succeeded = succeeded, .send = succeeded ? message->send : 0};
     if (succeeded) {
@@ -235,7 +237,6 @@ bool Inbound::accept_part(Receive& receive, ByteView data) {
 
 [[gnu::noinline]] Message& Inbound::keep(Peer& peer, MessageNumber number, const Envelope& envelope, std::size_t size,
                                          bool eager) {
-    log_match(envelope, size, "unexpected");
     auto* message = new (pool::allocate(footprint(size, eager)))
         Message{.envelope = envelope, .size = size, .sender = &peer, .number = number, .eager = eager};
     unexpected_.add(*message);
@@ -294,7 +295,9 @@ void Inbound::owe_credit(Peer& peer, std::size_t amount) {
 }
 
 [[gnu::noinline]] void Inbound::return_credit(Peer& peer) {
-    const frames::Credit frame{.returned = std::exchange(peer.credit_owed_, 0), .pool_is_dry = peer.credit_held_ > 0};
+    const frames::Credit frame{.returned = std::exchange(peer.credit_owed_, 0),
+                               .pool_is_dry = peer.credit_held_ > 0,
+                               .pool_is_low = pool_ < low_pool_};
     outbound_.send_control(peer, bytes_of(frame));
 }
 

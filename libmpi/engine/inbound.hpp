@@ -10,7 +10,7 @@ namespace minimpi::engine {
 class Inbound {
 public:
     Inbound(Scheduler& scheduler, Outbound& outbound, std::size_t pool)
-        : scheduler_(scheduler), outbound_(outbound), pool_(pool) {}
+        : scheduler_(scheduler), outbound_(outbound), pool_(pool), low_pool_(pool - pool / 8) {}
 
     void start(Receive& receive, Completion& completion) {
         receive.begin(scheduler_, completion);
@@ -64,6 +64,7 @@ private:
     UnexpectedMessages unexpected_;
     /// What can still be lent to unexpected messages.
     std::size_t pool_;
+    const std::size_t low_pool_;
 };
 
 }  // namespace minimpi::engine

@@ -5,6 +5,7 @@
 namespace minimpi::engine {
 
 void Send::on_transferred() {
+    if (peer.long_push_ == this) peer.long_push_ = nullptr;
     ++peer.frames_received_;
     peer.bytes_sent_ += wanted_;
     complete();
@@ -62,6 +63,7 @@ void Outbound::on_clear(const frames::Clear& frame) {
 void Outbound::on_credit(Peer& peer, const frames::Credit& frame) {
     peer.credit_ += frame.returned;
     peer.pool_is_dry_ = frame.pool_is_dry != 0;
+    peer.pool_is_low_ = frame.pool_is_low != 0;
 }
 
 void Outbound::on_recalled(const frames::Recalled& frame) {
@@ -132,9 +134,7 @@ bool Outbound::write_first_frame(Send& send) {
     const std::size_t size = send.wanted_;
     const bool one_frame = sizeof(frames::Begin) + size <= peer.frame_limit_;
     const bool paid_for = credit::cost(size) <= peer.credit_;
-    if (size <= peer.push_limit_ && !one_frame && paid_for && !send.synchronous && send.data.contiguous()) {
-        return write_push(send);
-    }
+    if (!one_frame && paid_for && may_push(send)) return write_push(send);
     // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
     if (size > peer.eager_limit_ || (send.synchronous && (!one_frame || send.label != 0)))
         return write_announcement(send);
@@ -145,6 +145,12 @@ bool Outbound::write_first_frame(Send& send) {
     if (!write_part(send, bytes_of(header))) return false;
     peer.credit_ -= credit::cost(size);
     return true;
+}
+
+bool Outbound::may_push(const Send& send) {
+    const Peer& peer = send.peer;
+    if (send.wanted_ > peer.push_limit_ || send.synchronous || !send.data.contiguous()) return false;
+    return send.wanted_ <= peer.eager_limit_ || (!peer.long_push_ && !peer.pool_is_low_);
 }
 
 bool Outbound::write_push(Send& send) {
@@ -163,9 +169,12 @@ bool Outbound::write_push(Send& send) {
 
     peer.sends_.remove(send);
     send.stage_ = Send::Stage::writing;
-    if (waits) return true;
-    peer.bytes_sent_ += size;
-    send.complete();
+    if (waits) {
+        peer.long_push_ = &send;
+    } else {
+        peer.bytes_sent_ += size;
+        send.complete();
+    }
     return true;
 }
 

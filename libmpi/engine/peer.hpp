@@ -69,6 +69,9 @@ private:
     MessageNumber latest_message_ = 0;
     std::size_t credit_;
     bool pool_is_dry_ = false;
+    bool pool_is_low_ = false;
+    /// The one send beyond the eager limit whose data is being pushed. With more, frames would wait behind them all.
+    const Send* long_push_ = nullptr;
     /// Whether any of the three queues below holds anything.
     bool has_backlog_ = false;
     /// Control frames go first, and never wait for credit.

@@ -49,6 +49,7 @@ TEST_CASE("a deadlock ends the job with a report") {
           "[1] receive from rank 1, tag 8"}},
         {stalling("-n 2 --mca btl tcp,self", "collectives"),
          {"rank 0 has called barrier, and rank 1 allreduce of MPI_MAX"}},
+        {stalling("-n 2 --mca btl tcp,self", "traffic"), {"2 of 2 ranks", "tag 42"}},
         {{"mpirun", "-n", "16", STUCK}, {"Likely cause: rank 0 expects tag 7, but rank 15 has sent it tag 8."}},
         {stalling("-n 2", "many"), {"(and " + std::to_string(many_pending - 10) + " more)"}},
         {stalling("-n 2", "session"), {"1 of 2 ranks", "for rank 1, which has finalized"}},

@@ -43,6 +43,22 @@ void wrong_tag() {
     MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
 }
 
+/// Each size travels in another way, expected or not. Miscounting any would hide the deadlock that follows.
+void after_traffic() {
+    for (const int bytes : {100, 150'000, 500'000, 3'000'000}) {
+        std::vector<char> out(bytes);
+        std::vector<char> in(bytes);
+        MPI_Sendrecv(out.data(), bytes, MPI_BYTE, next(), 1, in.data(), bytes, MPI_BYTE, MPI_ANY_SOURCE, 1,
+                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Isend(out.data(), bytes, MPI_BYTE, next(), 2, MPI_COMM_WORLD, &request);
+        MPI_Probe(MPI_ANY_SOURCE, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(in.data(), bytes, MPI_BYTE, MPI_ANY_SOURCE, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    receive_from_next();
+}
+
 void different_collectives() {
     if (rank == 0) MPI_Barrier(MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
@@ -165,7 +181,7 @@ int main(int argc, char** argv) {
                                                   {"straggler", straggler},     {"crash", crash_in_rank_1},
                                                   {"fence", lonely_fence},      {"exposure", unstarted_access},
                                                   {"locks", crossed_locks},     {"file", lonely_file_call},
-                                                  {"extra-fence", extra_fence}};
+                                                  {"extra-fence", extra_fence}, {"traffic", after_traffic}};
     const std::string name = argv[1];
     if (name == "session") return session();
     int provided = 0;

@@ -138,6 +138,34 @@ TEST_CASE("100,000 receives or messages wait, and match in reverse order") {
     CHECK(wrong == 0);
 }
 
+TEST_CASE("long messages that wait for their receives leave the buffering to short ones") {
+    const World world;
+    constexpr int long_size = 700'000;
+    constexpr int long_ones = 100;
+    constexpr int short_size = 4096;
+    constexpr int short_ones = 8000;
+    Payload data = payload(long_size, 5);
+    if (world.rank == 0) {
+        std::vector<MPI_Request> requests(long_ones);
+        for (MPI_Request& request : requests) {
+            MPI_Isend(data.data(), long_size, MPI_BYTE, 1, 0, world, &request);
+            MPI_Ssend(nullptr, 0, MPI_BYTE, 1, 1, world);
+        }
+        for (int i = 0; i < short_ones; ++i) MPI_Send(data.data(), short_size, MPI_BYTE, 1, 2, world);
+        MPI_Send(nullptr, 0, MPI_BYTE, 1, 1, world);
+        MPI_Waitall(long_ones, requests.data(), MPI_STATUSES_IGNORE);
+    } else if (world.rank == 1) {
+        for (int i = 0; i <= long_ones; ++i) MPI_Recv(nullptr, 0, MPI_BYTE, 0, 1, world, MPI_STATUS_IGNORE);
+        int wrong = 0;
+        for (int i = 0; i < long_ones + short_ones; ++i) {
+            data.assign(i < long_ones ? long_size : short_size, 0);
+            MPI_Recv(data.data(), static_cast<int>(data.size()), MPI_BYTE, 0, MPI_ANY_TAG, world, MPI_STATUS_IGNORE);
+            wrong += !holds(data, 5);
+        }
+        CHECK(wrong == 0);
+    }
+}
+
 TEST_CASE("a flooded rank buffers no more than its budget, and still finds the message behind the flood") {
     const World world;
     constexpr int size = 4096;

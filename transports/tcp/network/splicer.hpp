@@ -7,7 +7,7 @@ namespace minimpi::transports::tcp {
 
 /// Writes to sockets without copying: a pipe lends the pages to the kernel, which reads them when it sends.
 ///
-/// The bytes must therefore stay as they are until the peer has received them, as those in an Outbox do anyway.
+/// The bytes must therefore stay as they are until the peer has received them.
 class Splicer {
 public:
     /// Below this, lending pages costs more than copying them.

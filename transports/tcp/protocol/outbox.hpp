@@ -19,7 +19,7 @@ public:
     std::byte* reserve(std::size_t size);
     void commit(std::size_t size);
 
-    /// Appends `bytes` without copying them. They must stay as they are until they are acknowledged.
+    /// Appends `bytes` without copying them. They must stay as they are until they are acknowledged or copied.
     void borrow(ByteView bytes);
 
     /// Replaces the bytes that were borrowed at `start` with a copy.

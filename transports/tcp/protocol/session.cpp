@@ -49,7 +49,9 @@ OfferId Session::push(ByteView buffer, Transfer* transfer) {
 }
 
 void Session::expect(OfferId offer, ByteSpan buffer, Transfer& transfer) {
-    fetches_.emplace(offer, Fetch{buffer, buffer.size(), buffer.size(), &transfer});
+    if (!fetches_.emplace(offer, Fetch{buffer, buffer.size(), buffer.size(), &transfer}).second) {
+        throw ProtocolError("it sent one ticket twice");
+    }
 }
 
 void Session::release_pushed() {
@@ -146,6 +148,7 @@ void Session::handle(Lane& lane, const Record& record, FunctionRef<void(ByteView
         case RecordKind::fetch: lane.news = true; return on_fetch(extent_in(record));
         case RecordKind::chunk:
         case RecordKind::copied_chunk:
+            lane.news = true;
             lane.sender_waits = record.header.kind == RecordKind::chunk;
             return begin_chunk(lane, extent_in(record));
         case RecordKind::acknowledgement: return;
