@@ -77,15 +77,16 @@ public:
 
     std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override {
         if (!single_copy_allowed_) return std::nullopt;
-        return SingleCopy::ticket_for(buffer, transfer);
+        return single_copy.offer(buffer, transfer);
     }
 
-    void withdraw(const Ticket& /*ticket*/) override {}
+    void withdraw(const Ticket& /*ticket*/) override { single_copy.withdraw(); }
 
     bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override {
         if (!single_copy_allowed_ || !single_copy.reaches_peer()) return false;
         if (ring_can_win_ && SingleCopy::sender_attends(ticket) &&
-            !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read())) {
+            (buffer.size() <= limits().eager ||
+             !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read()))) {
             return false;
         }
         if (!single_copy.busy()) activity_.fetching.push_back(this);

@@ -83,7 +83,8 @@ void SingleCopy::admit_peers(Mailbox& own, const ProcessName& name, pid_t launch
     if (launcher != 0) ::prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
 }
 
-Ticket SingleCopy::ticket_for(ByteView buffer, Transfer& transfer) {
+Ticket SingleCopy::offer(ByteView buffer, Transfer& transfer) {
+    ++offers_;
     Ticket ticket{};
     ticket[source_address] = reinterpret_cast<std::uintptr_t>(buffer.data());
     ticket[senders_transfer] = reinterpret_cast<std::uintptr_t>(&transfer);
@@ -112,7 +113,9 @@ bool SingleCopy::reaches_peer() {
 }
 
 void SingleCopy::begin(const Fetch& fetch) {
-    const Claims claims{++serial_, 0, Chunks(fetch.buffer.size(), fewest_chunks()).count()};
+    // If the peer's core has other work, halving a buffer would only double the system calls.
+    fewest_chunks_ = crowded_ || offers_ > 0 ? 1 : 2;
+    const Claims claims{++serial_, 0, Chunks(fetch.buffer.size(), fewest_chunks_).count()};
     // Relaxed: the invitation publishes both.
     connection_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
     connection_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
@@ -128,7 +131,7 @@ void SingleCopy::begin(const Fetch& fetch) {
                    .source = fetch.ticket[source_address],
                    .target = reinterpret_cast<std::uintptr_t>(fetch.buffer.data()),
                    .size = fetch.buffer.size(),
-                   .fewest_chunks = fewest_chunks()});
+                   .fewest_chunks = fewest_chunks_});
 }
 
 bool SingleCopy::can_progress() {
@@ -138,7 +141,7 @@ bool SingleCopy::can_progress() {
 bool SingleCopy::progress() {
     const Fetch fetch = fetches_.front();
     if (stage_ == Stage::pulling) {
-        const Chunks chunks(fetch.buffer.size(), fewest_chunks());
+        const Chunks chunks(fetch.buffer.size(), fewest_chunks_);
         if (const auto chunk = claim(connection_.copy_from_peer(), serial_, End::front)) {
             const std::size_t offset = chunks.offset(*chunk);
             const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
@@ -161,12 +164,13 @@ bool SingleCopy::progress() {
 bool SingleCopy::all_pushed() {
     // Acquire: the pushed bytes are in place.
     const std::size_t pushed = connection_.copy_from_peer().chunks_pushed.load(std::memory_order_acquire);
-    return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size(), fewest_chunks()).count();
+    return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size(), fewest_chunks_).count();
 }
 
 void SingleCopy::on_control(ByteView record) {
     const auto control = load<Control>(record.data());
     if (control.kind == Control::Kind::done) {
+        --offers_;
         reinterpret_cast<Transfer*>(control.transfer)->on_transferred();
     } else if (reaches_peer() && !under_valgrind()) {
         push_chunks(control);

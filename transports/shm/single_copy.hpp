@@ -20,7 +20,8 @@ public:
     SingleCopy(Connection& connection, ProcessName peer, Directory& directory, bool crowded)
         : connection_(connection), peer_(peer), directory_(directory), crowded_(crowded) {}
 
-    static Ticket ticket_for(ByteView buffer, Transfer& transfer);
+    Ticket offer(ByteView buffer, Transfer& transfer);
+    void withdraw() { --offers_; }
     static bool sender_attends(const Ticket& ticket);
 
     /// False if the kernel keeps this process out of the peer's memory, as containers often have it.
@@ -45,8 +46,6 @@ private:
         Transfer* transfer;
     };
 
-    /// In a crowd no core is idle, and halving a buffer would only double the system calls.
-    std::size_t fewest_chunks() const { return crowded_ ? 1 : 2; }
     void begin(const Fetch& fetch);
     bool all_pushed();
     void push_chunks(const Control& invitation);
@@ -61,11 +60,15 @@ private:
     bool crowded_;
     std::optional<bool> reaches_peer_;
 
+    /// That the peer has yet to fetch.
+    std::size_t offers_ = 0;
+
     /// Only the first is under way.
     std::list<Fetch> fetches_;
     enum class Stage { waiting, pulling, awaiting_pushes } stage_ = Stage::waiting;
     /// Tells the claims of this fetch from those of earlier ones, whose invitations may still be unread.
     std::uint32_t serial_ = 0;
+    std::size_t fewest_chunks_ = 0;
     std::size_t chunks_pulled_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -19,7 +20,7 @@ public:
     bool prefers_single_copy(std::size_t size, std::uint64_t bytes_read) {
         if (timed_) return false;
         const std::size_t size_class = std::bit_width(size / (256 * KiB));
-        Contest& contest = by_size_[std::min(size_class, by_size_.size() - 1)].contest;
+        Contest& contest = by_size_[std::min(size_class, by_size_.size() - 1)];
         const bool single_copy = contest.challengers_turn();
         if (contest.next_is_timed()) {
             timed_ = &contest;
@@ -46,18 +47,14 @@ private:
         through_ring_at_ = never;
     }
 
-    struct SizeClass {
-        /// The first trial comes when the ring's page faults are over.
-        Contest contest{8, 32};
-    };
-
     /// Of the buffer that is being timed, if any. Other frames that come meanwhile blur its end, which does no harm.
     std::uint64_t through_ring_at_ = never;
     Contest* timed_ = nullptr;
     std::size_t size_ = 0;
     std::chrono::steady_clock::time_point start_;
 
-    std::array<SizeClass, 8> by_size_;
+    /// The first trial comes after a lap of the ring, when its page faults are over.
+    std::array<Contest, 8> by_size_{{{8, 32}, {4, 32}, {2, 32}, {1, 32}, {0, 32}, {0, 32}, {0, 32}, {0, 32}}};
 };
 
 }  // namespace minimpi::transports::shm
