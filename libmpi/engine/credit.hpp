@@ -4,7 +4,7 @@
 // is received, or at once if its pool can lend the memory, so a sender that is short of credit need only wait. When the
 // pool cannot lend, the receiver says so, and a sender without credit then sends only envelopes.
 //
-// Data beyond the eager limit is pushed only while the pool is nearly full, since it is there for small messages.
+// Data beyond the eager limit is pushed only while the pool is nearly unused, since it is there for small messages.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +25,7 @@ constexpr std::size_t cost(std::size_t message_size) { return charge_per_message
 inline constexpr std::size_t smallest_window = 16 * KiB;
 
 constexpr std::size_t window(int job_size) {
-    return std::clamp(budget / 4 / static_cast<std::size_t>(job_size), smallest_window, 2 * MiB);
+    return std::clamp(budget / 4 / static_cast<std::size_t>(job_size), smallest_window, MiB);
 }
 
 /// Past 2,048 ranks the windows would leave no pool, and the budget grows with the peers that send.

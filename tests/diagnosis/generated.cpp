@@ -18,7 +18,7 @@ namespace {
 
 constexpr int small = 8;
 /// Too large to be sent before it is received.
-constexpr int large = 1'100'000;
+constexpr int large = 600'000;
 
 class Program {
 public:

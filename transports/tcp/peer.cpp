@@ -9,8 +9,8 @@ namespace {
 
 /// An eager message is copied for replay, which up to here costs less than waiting for its acknowledgement.
 constexpr std::size_t longest_eager = 192 * KiB;
-/// Beyond 1 MiB a round trip hardly counts. A pushed buffer stays on one lane.
-constexpr Channel::Limits one_lane_limits{longest_frame, longest_eager, 1 * MiB};
+/// Beyond 512 KiB a round trip hardly counts. A pushed buffer stays on one lane.
+constexpr Channel::Limits one_lane_limits{longest_frame, longest_eager, 512 * KiB};
 constexpr Channel::Limits striped_limits{longest_frame, longest_eager, longest_eager};
 constexpr Session::Sizes one_lane_sizes{2 * MiB, 1 * MiB};
 constexpr Session::Sizes striped_sizes{2 * MiB, 256 * KiB};
