@@ -33,9 +33,12 @@ constexpr std::size_t pool(int job_size) {
     return budget - std::min(budget / 2, window(job_size) * static_cast<std::size_t>(job_size));
 }
 
-/// Credit goes back in batches of half a window. No message costs more than the other half, so a sender that is short
-/// is always owed a batch.
+/// Credit goes back in batches of half a window. No eager message costs more than the other half, so a sender that is
+/// short is always owed a batch.
 constexpr std::size_t batch(std::size_t window) { return window / 2; }
 constexpr std::size_t largest_eager_message(std::size_t window) { return window - batch(window) - charge_per_message; }
+
+/// Beyond the eager limit a sender that is short of credit announces the message rather than wait, so it may cost more.
+constexpr std::size_t largest_pushed_message(std::size_t window) { return window - charge_per_message; }
 
 }  // namespace minimpi::engine::credit

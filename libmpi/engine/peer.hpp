@@ -14,7 +14,7 @@ public:
     Peer(transports::Channel& channel, std::size_t window)
         : channel_(channel),
           eager_limit_(std::min(channel.limits().eager, credit::largest_eager_message(window))),
-          push_limit_(std::min(channel.limits().push, credit::largest_eager_message(window))),
+          push_limit_(std::min(channel.limits().push, credit::largest_pushed_message(window))),
           frame_limit_(channel.best_frame(0)),
           credit_(window),
           credit_batch_(credit::batch(window)) {}

@@ -140,7 +140,7 @@ TEST_CASE("100,000 receives or messages wait, and match in reverse order") {
 
 TEST_CASE("long messages that wait for their receives leave the buffering to short ones") {
     const World world;
-    constexpr int long_size = 400'000;
+    constexpr int long_size = 512 * 1024;
     constexpr int long_ones = 150;
     constexpr int short_size = 4096;
     constexpr int short_ones = 8000;
