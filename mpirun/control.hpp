@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mpirun/diagnosis/messages.hpp"
+#include "mpirun/launch.hpp"
 #include "oob/protocol.hpp"
 #include "support/version.hpp"
 
@@ -28,35 +29,6 @@ inline constexpr int deadlock_status = 35;
 inline constexpr int time_limit_status = 110;
 inline constexpr int not_executable_status = 126;
 inline constexpr int not_found_status = 127;
-
-/// One of the programs that `:` separates.
-struct Program {
-    std::vector<std::string> arguments;
-    /// NAME=value entries, over those of the job.
-    std::vector<std::string> environment;
-    /// Empty: where the agent runs.
-    std::string directory;
-    /// It runs on this many consecutive ranks.
-    std::int32_t ranks = 0;
-    /// For MPI_APPNUM. Absent: its place among the programs.
-    std::optional<std::int32_t> app_number;
-    static auto fields(auto& self) {
-        return std::tie(self.arguments, self.environment, self.directory, self.ranks, self.app_number);
-    }
-};
-
-enum class BindTo : std::uint8_t { none, hwthread, core, numa, socket };
-
-struct Binding {
-    BindTo unit = BindTo::none;
-    std::int32_t units_per_rank = 1;
-    /// Consecutive ranks go to different sockets.
-    bool alternate_sockets = false;
-    bool report = false;
-    static auto fields(auto& self) {
-        return std::tie(self.unit, self.units_per_rank, self.alternate_sockets, self.report);
-    }
-};
 
 // Both ways.
 
@@ -76,26 +48,6 @@ struct Note {
 struct Prepare {
     double network_timeout = 0;
     static auto fields(auto& self) { return std::tie(self.network_timeout); }
-};
-
-struct Launch {
-    /// What all ranks are told alike.
-    oob::Job job;
-    /// The agent's index in `job.hosts`.
-    std::uint32_t host = 0;
-    std::vector<Program> programs;
-    /// NAME=value entries, over the agent's own.
-    std::vector<std::string> environment;
-    /// The rank that reads standard input, or -1.
-    std::int32_t input_rank = -1;
-    /// Whether that input comes as messages. If not, it is the agent's own.
-    bool relay_input = false;
-    bool merge_streams = false;
-    Binding binding;
-    static auto fields(auto& self) {
-        return std::tie(self.job, self.host, self.programs, self.environment, self.input_rank, self.relay_input,
-                        self.merge_streams, self.binding);
-    }
 };
 
 /// Answered by InputTaken. No bytes: the end of input.
