@@ -10,15 +10,16 @@ namespace {
 
 std::string translate_btl(std::string_view list) {
     const std::vector<std::string> ours = split(MINIMPI_TRANSPORT_NAMES, ", ");
-    constexpr std::array<std::string_view, 6> only_theirs{"openib", "portals4", "smcuda", "uct", "ugni", "usnic"};
+    constexpr std::array<std::string_view, 5> only_theirs{"portals4", "smcuda", "uct", "ugni", "usnic"};
     const bool excluding = list.starts_with('^');
     std::string translated;
     for (std::string name : split(list, ", ^")) {
         if (name == "sm" || name == "vader") name = "shm";
+        if (name == "openib") name = "ofi";
         if (std::ranges::find(ours, name) != ours.end()) {
             translated += (!translated.empty() ? "," : excluding ? "^" : "") + name;
         } else if (!excluding && std::ranges::find(only_theirs, name) == only_theirs.end()) {
-            throw UsageError(text("--mca btl takes {}, sm and vader, not {}", MINIMPI_TRANSPORT_NAMES, quote(name)));
+            throw UsageError(text("--mca btl takes {}, sm, vader and openib, not {}", MINIMPI_TRANSPORT_NAMES, quote(name)));
         }
     }
     return translated;

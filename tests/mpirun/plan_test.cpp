@@ -77,9 +77,10 @@ TEST_CASE("a bad command line is refused with its cause") {
 }
 
 TEST_CASE("the parameters of other MPIs become settings") {
-    CHECK(setting_from("--mca btl vader,openib,tcp,self", "TRANSPORTS") == "shm,tcp,self");
-    CHECK(setting_from("-mca btl ^openib,sm,ofi", "TRANSPORTS") == "^shm,ofi");
-    CHECK(setting_from("--mca btl ^openib --mca pml ob1", "TRANSPORTS").empty());
+    CHECK(setting_from("--mca btl vader,openib,tcp,self", "TRANSPORTS") == "shm,ofi,tcp,self");
+    CHECK(setting_from("-mca btl ^uct,sm,ofi", "TRANSPORTS") == "^shm,ofi");
+    CHECK(setting_from("--mca btl ^openib", "TRANSPORTS") == "^ofi");
+    CHECK(setting_from("--mca btl ^uct --mca pml ob1", "TRANSPORTS").empty());
     CHECK(setting_from("--mca btl_tcp_if_include eth0,10.0.0.0/8", "TCP_INTERFACES") == "eth0,10.0.0.0/8");
     CHECK(setting_from("--mca btl_tcp_if_exclude lo,docker0", "TCP_INTERFACES") == "^lo,docker0");
     CHECK(setting_from("-iface ib0", "TCP_INTERFACES") == "ib0");
