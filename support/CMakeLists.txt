@@ -9,3 +9,10 @@ target_include_directories(minimpi_support SYSTEM PUBLIC
 set_source_files_properties(text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS MINIMPI_VERSION="${PROJECT_VERSION}"
                                                    SKIP_UNITY_BUILD_INCLUSION ON)
+
+# For crypto/. libsodium is static and libgcrypt is loaded when it is used, so that a job on one host loads neither.
+find_library(MINIMPI_SODIUM_LIBRARY libsodium.a REQUIRED)
+find_path(MINIMPI_SODIUM_INCLUDE_DIR sodium.h REQUIRED)
+find_path(MINIMPI_GCRYPT_INCLUDE_DIR gcrypt.h REQUIRED)
+target_include_directories(minimpi_support SYSTEM PRIVATE ${MINIMPI_SODIUM_INCLUDE_DIR} ${MINIMPI_GCRYPT_INCLUDE_DIR})
+target_link_libraries(minimpi_support PRIVATE ${MINIMPI_SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
