@@ -47,7 +47,8 @@ struct Note {
 /// The first message. Answered by Ready.
 struct Prepare {
     double network_timeout = 0;
-    static auto fields(auto& self) { return std::tie(self.network_timeout); }
+    Inquiry inquiry;
+    static auto fields(auto& self) { return std::tie(self.network_timeout, self.inquiry); }
 };
 
 /// Answered by InputTaken. No bytes: the end of input.
@@ -79,8 +80,8 @@ using ToAgent = std::variant<Heartbeat, Note, Prepare, Launch, Input, OutputWrit
 // From an agent.
 
 struct Ready {
-    std::int32_t cpus = 0;
-    static auto fields(auto& self) { return std::tie(self.cpus); }
+    HostFacts facts;
+    static auto fields(auto& self) { return std::tie(self.facts); }
 };
 
 /// No bytes: the end of that rank's stream.

@@ -40,6 +40,20 @@ struct Binding {
     }
 };
 
+/// What an agent is to find out about its host. Each answer takes time, so a job asks only for those it needs.
+struct Inquiry {
+    Binding binding;
+    bool account = false;
+    static auto fields(auto& self) { return std::tie(self.binding, self.account); }
+};
+
+struct HostFacts {
+    std::int32_t cpus = 0;
+    /// The user that the agent runs as.
+    std::string account;
+    static auto fields(auto& self) { return std::tie(self.cpus, self.account); }
+};
+
 struct Launch {
     /// What all ranks are told alike.
     oob::Job job;
@@ -54,9 +68,13 @@ struct Launch {
     bool relay_input = false;
     bool merge_streams = false;
     Binding binding;
+    /// Absent: the agent's own.
+    std::optional<std::uint32_t> umask;
+    /// Says how each rank ends, also if it succeeds.
+    bool report_exits = false;
     static auto fields(auto& self) {
         return std::tie(self.job, self.host, self.programs, self.environment, self.input_rank, self.relay_input,
-                        self.merge_streams, self.binding);
+                        self.merge_streams, self.binding, self.umask, self.report_exits);
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ void Agent::receive(ToAgent message) {
 void Agent::handle(Launch launch) {
     launch_ = std::move(launch);
     launch_.job.launcher = ::getpid();
+    if (launch_.umask) ::umask(*launch_.umask);
     try {
         list_ranks();
         start_ranks();
@@ -69,9 +71,7 @@ void Agent::start_ranks() {
         const int program = entry.second.program;
         executables.try_emplace(program, launch_.programs[program], launch_.environment, reception_.address());
     }
-    const Binding& binding = launch_.binding;
-    std::vector<CpuList> cpus;
-    if (binding.unit != BindTo::none) cpus = assign_cpus(discover_cpus(), binding, static_cast<int>(ranks_.size()));
+    const std::vector<CpuList> cpus = cpus_of_local_ranks(launch_);
     shared_memory_.reset(checked(::memfd_create("minimpi", MFD_CLOEXEC), "cannot make shared memory"));
     const UniqueFd no_input(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
 
@@ -80,7 +80,7 @@ void Agent::start_ranks() {
         Rank& rank = entry.second;
         const CpuMask mask = cpus.empty() ? CpuMask{} : mask_of(cpus[local_rank]);
         start_rank(rank, executables.at(rank.program), local_rank, no_input.get(), cpus.empty() ? nullptr : &mask);
-        if (binding.report) {
+        if (launch_.binding.report) {
             const std::string where = cpus.empty() ? "not bound" : "bound to CPUs " + describe_cpus(cpus[local_rank]);
             uplink_(Notice{text("rank {} on {} is {}", rank.number, host(), where)});
         }
@@ -156,6 +156,7 @@ void Agent::rank_exited(Rank& rank, int wait_status) {
     const int status = shell_status(wait_status);
     const std::string how = describe_exit(wait_status);
     log(Topic::launch, "rank {} {}", rank.number, how);
+    if (launch_.report_exits) uplink_(Notice{text("rank {} on {} {}", rank.number, host(), how)});
     if (rank.phase == Phase::done_with_mpi) {
         uplink_(RankExited{rank.number});
         if (status != 0) fail(rank, Failure::Kind::rank_after_mpi, status, how + " after MPI_Finalize");

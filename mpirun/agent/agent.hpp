@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "mpirun/agent/contact_cache.hpp"
+#include "mpirun/agent/host_facts.hpp"
 #include "mpirun/agent/name_desk.hpp"
 #include "mpirun/agent/output_pipes.hpp"
 #include "mpirun/agent/rank_process.hpp"
@@ -55,7 +56,7 @@ private:
     // From the coordinator: agent.cpp.
     void handle(Heartbeat) {}
     void handle(const Note& note);
-    void handle(Prepare) { uplink_(Ready{usable_cpus()}); }
+    void handle(const Prepare& prepare) { uplink_(Ready{describe_this_host(prepare.inquiry)}); }
     void handle(Launch launch);
     void handle(Input input);
     void handle(OutputWritten written) { output_.acknowledge(written); }

@@ -60,6 +60,12 @@ std::vector<CpuList> assign_cpus(const std::vector<Cpu>& cpus, const Binding& bi
     return assigned;
 }
 
+std::vector<CpuList> cpus_of_local_ranks(const Launch& launch) {
+    if (launch.binding.unit == BindTo::none) return {};
+    const auto ranks = std::ranges::count(launch.job.host_of_rank, launch.host);
+    return assign_cpus(discover_cpus(), launch.binding, static_cast<int>(ranks));
+}
+
 CpuMask mask_of(const CpuList& cpus) {
     CpuMask mask{};
     for (const int cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());

@@ -26,6 +26,9 @@ std::vector<Cpu> discover_cpus();
 /// a single rank cannot be given what it asks for.
 std::vector<CpuList> assign_cpus(const std::vector<Cpu>& cpus, const Binding& binding, int ranks);
 
+/// The same for this host's ranks of `launch`. Empty if they are not to be bound.
+std::vector<CpuList> cpus_of_local_ranks(const Launch& launch);
+
 CpuMask mask_of(const CpuList& cpus);
 
 /// Such as "0-3,8".

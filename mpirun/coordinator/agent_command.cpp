@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <csignal>
 
@@ -14,6 +15,10 @@ namespace {
 /// ssh stays in the terminal's foreground, so that it can ask for a password. But it has to outlast these signals, to
 /// carry them to the ranks.
 constexpr std::array signals_that_ssh_ignores{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGTSTP, SIGTTIN};
+
+/// Against settings that are meant for logins. A terminal would change the bytes of messages, ssh refuses to run a
+/// second command, a local command could read the messages, and a port that another ssh forwards is not needed.
+constexpr const char* ssh_options = "-T -oRemoteCommand=none -oPermitLocalCommand=no -oExitOnForwardFailure=no";
 
 /// One task with all that the job has on its node, beside any other steps, whose streams pass unchanged and at once.
 constexpr const char* srun_options =
@@ -31,6 +36,8 @@ std::string own_path() {
     path.resize(checked(::readlink("/proc/self/exe", path.data(), path.size()), "cannot find mpirun's own path"));
     return path;
 }
+
+bool is_ssh(const std::string& word) { return word == "ssh" || word.ends_with("/ssh"); }
 
 std::string quote_for_shell(std::string_view word) {
     std::string quoted = "'";
@@ -50,6 +57,10 @@ AgentCommand::AgentCommand(const RemoteStart& how, const Host& host)
         for (const std::string& option : split(srun_options, " ")) words_.push_back(option);
         words_.insert(words_.end(), {"--nodelist=" + host.name, agent, std::string(agent_argument)});
     } else {
+        if (std::ranges::any_of(words_, is_ssh)) {
+            for (const std::string& option : split(ssh_options, " ")) words_.push_back(option);
+        }
+        if (host.port) words_.insert(words_.end(), {"-p", std::to_string(*host.port)});
         words_.push_back(host.user.empty() ? host.name : text("{}@{}", host.user, host.name));
         words_.push_back(text("{} {}", quote_for_shell(agent), agent_argument));
     }

@@ -43,7 +43,6 @@ private:
     void launch();
     void begin_diagnosis(const oob::Job& job);
     Launch describe_job();
-    std::vector<std::string> forwarded_environment() const;
 
     // While it runs: coordinator.cpp.
     void receive(std::size_t host, FromAgent message);

@@ -1,8 +1,12 @@
 // How a job starts. All agents start side by side, and no rank starts until every one has answered.
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "mpirun/agent/host_facts.hpp"
 #include "mpirun/coordinator/coordinator.hpp"
 #include "mpirun/io/spawn.hpp"
+#include "mpirun/plan/forwarding.hpp"
 #include "mpirun/spawned/universe.hpp"
 #include "oob/solo_client.hpp"
 #include "support/settings.hpp"
@@ -17,12 +21,28 @@ std::vector<bool> hosts_with_ranks(const Placement& placement, std::size_t hosts
     return used;
 }
 
-/// Slurm gives each node its own values, and its own GPUs.
-bool describes_this_host(const std::string& variable, const RemoteStart& how) {
-    if (variable == "HOSTNAME") return true;
-    if (how.launcher != RemoteStart::Launcher::slurm) return false;
-    return variable == "SLURMD_NODENAME" || variable == "SLURM_NODEID" || variable == "SLURM_CPUS_ON_NODE" ||
-           variable == "CUDA_VISIBLE_DEVICES" || variable == "ROCR_VISIBLE_DEVICES" || variable == "GPU_DEVICE_ORDINAL";
+mode_t current_umask() {
+    // It can only be read by setting it. A file that another thread makes meanwhile is private.
+    const mode_t mask = ::umask(077);
+    ::umask(mask);
+    return mask;
+}
+
+/// ssh's configuration can choose another user as well as `ann@host` can, so the agent is asked too.
+Account account_on(const Host& host) {
+    static const std::string own = account_name();
+    return (host.user.empty() || host.user == own) && host.facts.account == own ? Account::own : Account::other;
+}
+
+/// Adds what a local rank simply inherits.
+Launch for_remote_host(Launch launch, const Request& request, Account account) {
+    forward_environment(request, Environment::of_this_process(), account, launch);
+    launch.umask = current_umask();
+    launch.relay_input = true;
+    for (Program& program : launch.programs) {
+        if (program.directory.empty()) program.directory = working_directory();
+    }
+    return launch;
 }
 
 }  // namespace
@@ -41,12 +61,12 @@ void Coordinator::contact_hosts() {
                         ? link_locally(loop_, signals_, std::move(handlers))
                         : link_remotely(loop_, signals_, request_.remote, cluster_.hosts[host], std::move(handlers));
         set_state(site, State::starting);
-        site.link->send(Prepare{settings().network_timeout});
+        site.link->send(Prepare{settings().network_timeout, {request_.binding, !cluster_.hosts[host].local}});
     }
 }
 
 void Coordinator::handle(std::size_t host, Ready ready) {
-    cluster_.hosts[host].cpus = ready.cpus;
+    cluster_.hosts[host].facts = std::move(ready.facts);
     set_state(sites_[host], State::ready);
     if (count(State::starting) > 0) return;
     try {
@@ -63,14 +83,10 @@ void Coordinator::launch() {
     }
     const Launch for_local_host = describe_job();
     begin_diagnosis(for_local_host.job);
-    std::optional<Launch> for_other_hosts;
-    if (std::ranges::any_of(cluster_.hosts, [](const Host& host) { return !host.local; })) {
-        for_other_hosts = for_local_host;
-        for_other_hosts->environment = forwarded_environment();
-        for_other_hosts->relay_input = true;
-        for (Program& program : for_other_hosts->programs) {
-            if (program.directory.empty()) program.directory = working_directory();
-        }
+    std::map<Account, Launch> for_other_hosts;
+    for (const Host& host : cluster_.hosts) {
+        if (host.local || for_other_hosts.contains(account_on(host))) continue;
+        for_other_hosts[account_on(host)] = for_remote_host(for_local_host, request_, account_on(host));
     }
 
     const std::vector<bool> used = hosts_with_ranks(placement_, sites_.size());
@@ -80,7 +96,8 @@ void Coordinator::launch() {
             dismiss(sites_[host]);
             continue;
         }
-        Launch message = cluster_.hosts[host].local ? for_local_host : *for_other_hosts;
+        Launch message =
+            cluster_.hosts[host].local ? for_local_host : for_other_hosts.at(account_on(cluster_.hosts[host]));
         message.host = index_in_job++;
         set_state(sites_[host], State::running);
         send(host, std::move(message));
@@ -136,19 +153,6 @@ Launch Coordinator::describe_job() {
     job.host_of_rank = placement_.host_of_rank;
     for (std::uint32_t& host : job.host_of_rank) host = index_in_job[host];
     return launch;
-}
-
-std::vector<std::string> Coordinator::forwarded_environment() const {
-    Environment forwarded;
-    for (const auto& [name, value] : Environment::of_this_process()) {
-        const auto& listed = request_.forwarded;
-        const bool wanted =
-            listed ? std::ranges::find(*listed, name) != listed->end() : !describes_this_host(name, request_.remote);
-        // Ranks that disagreed on a setting could not work together.
-        if (wanted || name.starts_with("MINIMPI_")) forwarded.set(name, value);
-    }
-    forwarded.overlay(request_.environment.entries());
-    return forwarded.entries();
 }
 
 }  // namespace minimpi::launcher

@@ -64,8 +64,12 @@ void apply_host_attribute(HostEntry& host, std::string_view word) {
         host.max_slots = parse_count(value, key, 0);
     } else if (key == "user" || key == "username") {
         host.user = user_name(value);
+    } else if (key == "port") {
+        host.port = parse_count(value, key);
+        if (host.port > 65535) throw UsageError("a port is at most 65535");
     } else {
-        throw UsageError(text("{} is none of slots=N, max_slots=N and user=NAME; a line names one host", quote(word)));
+        throw UsageError(
+            text("{} is none of slots=N, max_slots=N, port=N and user=NAME; a line names one host", quote(word)));
     }
 }
 

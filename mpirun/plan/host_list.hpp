@@ -21,9 +21,11 @@ struct HostEntry {
     /// Absent for a bare name.
     std::optional<int> slots;
     std::optional<int> max_slots;
+    /// Of its sshd.
+    std::optional<int> port;
 
     bool operator==(const HostEntry&) const = default;
-    static auto fields(auto& self) { return std::tie(self.name, self.user, self.slots, self.max_slots); }
+    static auto fields(auto& self) { return std::tie(self.name, self.user, self.slots, self.max_slots, self.port); }
 };
 
 /// Such as "a,b:2,[::1]:4".

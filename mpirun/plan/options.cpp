@@ -130,9 +130,11 @@ constexpr std::array environment_options{
     Option{"-genv", "NAME VALUE", "Set a variable for all programs", set_for_job},
     Option{"-env", "NAME VALUE", "Set a variable for this program", set_for_program},
     Option{"-genvlist", "NAMES", "Forward only these variables to other hosts",
-           [](Draft& d, const Values& v) { d.request.forwarded = split(v[0], ","); }},
+           [](Draft& d, const Values& v) {
+               d.request.forwarding = {Forwarding::Kind::listed, split(v[0], ",")};
+           }},
     Option{"-genvall", "", "Forward all variables (default)",
-           [](Draft& d, const Values&) { d.request.forwarded.reset(); }},
+           [](Draft& d, const Values&) { d.request.forwarding = {Forwarding::Kind::all}; }},
     Option{"-wdir -wd", "FOLDER", "Run in this folder",
            [](Draft& d, const Values& v) { d.current().program.directory = v[0]; }},
 };

@@ -28,6 +28,7 @@ std::vector<HostEntry> host_entries_of(const ProgramRequest& program, const Prog
         if (begin == end || picked.slots) {
             const std::string& user = picked.user.empty() && begin != end ? begin->second->user : picked.user;
             entries.push_back({picked.name, user, picked.slots.value_or(1)});
+            if (begin != end) entries.back().port = begin->second->port;
         } else {
             for (auto match = begin; match != end; ++match) entries.push_back(*match->second);
         }
@@ -49,7 +50,8 @@ Cluster::Cluster(const Request& request, const std::vector<std::string>& local_n
             const bool local =
                 entry.name == local_names.at(0) || std::ranges::find(local_names, name) != local_names.end();
             const std::uint32_t host = index_of.try_emplace(local ? "" : name, hosts.size()).first->second;
-            if (host == hosts.size()) hosts.push_back({entry.name, entry.user, local, local ? usable_cpus() : 0});
+            if (host == hosts.size())
+                hosts.push_back({entry.name, entry.user, local, entry.port, {local ? usable_cpus() : 0}});
             if (share_of.try_emplace(host, shares.size()).second) shares.push_back({host});
             Share& share = shares[share_of[host]];
             share.slots += entry.slots.value_or(0);
@@ -71,7 +73,7 @@ int Cluster::ranks_fitting(std::int64_t slots) const {
 }
 
 int Cluster::slots_of(const Share& share) const {
-    const int own = ranks_fitting(share.slots + share.times_per_cpu * hosts[share.host].cpus);
+    const int own = ranks_fitting(share.slots + share.times_per_cpu * hosts[share.host].facts.cpus);
     return std::min(request_.distribution.ranks_per_host.value_or(own), ranks_fitting(share.max_slots));
 }
 

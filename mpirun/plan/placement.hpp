@@ -15,8 +15,10 @@ struct Host {
     std::string user;
     /// It is the machine that mpirun runs on.
     bool local = false;
+    /// Of its sshd.
+    std::optional<int> port;
     /// Known once its agent has answered.
-    int cpus = 0;
+    HostFacts facts;
 };
 
 struct Placement {

@@ -12,11 +12,24 @@
 
 namespace minimpi::launcher {
 
+/// Which of mpirun's variables other hosts are sent.
+struct Forwarding {
+    /// `usual` is `all` for the user's own account, and what a job needs for another's.
+    enum class Kind { usual, all, listed };
+
+    Kind kind = Kind::usual;
+    std::vector<std::string> names;
+};
+
+enum class BatchSystem { none, slurm, pbs, lsf, grid_engine, load_leveler, cobalt };
+
 struct ProgramRequest {
     /// `ranks` is 0 for one rank in each slot.
     Program program;
     std::vector<HostEntry> host_list;
     std::vector<HostEntry> host_file;
+    /// Absent: as for the job.
+    std::optional<Forwarding> forwarding;
 };
 
 struct Distribution {
@@ -60,12 +73,13 @@ struct Request {
     Binding binding;
     OutputStyle output;
     RemoteStart remote;
+    /// Whose allocation mpirun runs in.
+    BatchSystem batch_system = BatchSystem::none;
     /// What the scheduler calls this machine; empty if it has not said.
     std::string own_node;
     /// Over mpirun's own: -x, -genv, and the settings that options stand for.
     Environment environment;
-    /// The variables that other hosts are sent. Absent: all.
-    std::optional<std::vector<std::string>> forwarded;
+    Forwarding forwarding;
     /// -1: none.
     int input_rank = 0;
     bool merge_streams = false;

@@ -168,6 +168,7 @@ void use_slurm_allocation(const Environment& inherited, Request& request) {
         if (launcher != Launcher::slurm) return;
         throw UsageError("-launcher slurm needs an allocation. Run mpirun under salloc or sbatch");
     }
+    request.batch_system = BatchSystem::slurm;
     request.own_node = inherited.get("SLURMD_NODENAME").value_or("");
     // Whoever names a stand-in for ssh wants it used.
     if (launcher == Launcher::automatic && request.remote.command.empty()) launcher = Launcher::slurm;

@@ -16,8 +16,9 @@ struct UniversePlan {
     Distribution distribution;
     RemoteStart remote;
     bool bound = false;
+    BatchSystem batch_system{};
     static auto fields(auto& self) {
-        return std::tie(self.host_list, self.host_file, self.distribution, self.remote, self.bound);
+        return std::tie(self.host_list, self.host_file, self.distribution, self.remote, self.bound, self.batch_system);
     }
 };
 
@@ -33,8 +34,12 @@ void use_all_cpus() {
 oob::Universe universe_of(const Request& request, const Cluster& cluster, int ranks) {
     if (request.parent) return {request.parent->universe.plan, request.parent->universe.slots_taken + ranks};
     const ProgramRequest& first = request.programs.front();
-    UniversePlan plan{first.host_list, first.host_file, request.distribution, request.remote,
-                      request.binding.unit != BindTo::none};
+    UniversePlan plan{first.host_list,
+                      first.host_file,
+                      request.distribution,
+                      request.remote,
+                      request.binding.unit != BindTo::none,
+                      request.batch_system};
     // Elsewhere "localhost" would mean another machine.
     const auto here = std::ranges::find(cluster.hosts, true, &Host::local);
     for (std::vector<HostEntry>* entries : {&plan.host_list, &plan.host_file}) {
@@ -59,6 +64,7 @@ void enter_universe(const oob::Universe& universe, Request& request) {
     const auto plan = wire::decode<UniversePlan>(universe.plan);
     if (plan.bound) use_all_cpus();
     request.remote = plan.remote;
+    request.batch_system = plan.batch_system;
     bool all_in_universe = true;
     for (ProgramRequest& program : request.programs) {
         if (program.host_list.empty() && program.host_file.empty()) {

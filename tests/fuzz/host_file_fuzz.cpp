@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         request.distribution.by_host = size % 2 == 0;
         Cluster cluster(request, {"localhost"});
         for (Host& host : cluster.hosts) {
-            host.cpus = 2;
+            host.facts.cpus = 2;
             const std::string login = host.user + host.name;
             if (host.name.empty() || login[0] == '-' || login.find_first_of(" \t\r\n;'\"`|&") != login.npos)
                 std::abort();

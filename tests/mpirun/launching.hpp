@@ -14,9 +14,10 @@ using Lines = std::vector<std::string>;
 
 /// Stands in for ssh on this machine. Like a real login it prints a banner, and starts elsewhere with a bare PATH.
 inline constexpr const char* fake_ssh = R"(#!/bin/sh
+options=; while [ $# -gt 2 ]; do options="$options $1"; shift; done
 echo "Welcome to $1"
 case $1 in refusing) echo "ssh: connect to host $1 port 22: Connection refused" >&2; exit 255;; esac
-cd / && exec env -i PATH=/nowhere LOGIN="$1" /bin/sh -c "$2"
+cd / && umask 022 && exec env -i PATH=/nowhere LOGIN="$1" LOGIN_OPTIONS="$options" /bin/sh -c "$2"
 )";
 
 /// A folder to run scripts in, with `probe` and the stand-in for `ssh` in their PATH.

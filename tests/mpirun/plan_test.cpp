@@ -26,7 +26,7 @@ std::string placed(std::string options, const std::string& file_content = "") {
     }
     const Request request = request_for(options + " program");
     Cluster cluster(request, {"self", "localhost"});
-    for (Host& host : cluster.hosts) host.cpus = 3;
+    for (Host& host : cluster.hosts) host.facts.cpus = 3;
     std::string letters;
     for (const std::uint32_t host : cluster.place().host_of_rank) letters += cluster.hosts[host].name[0];
     return letters;
@@ -47,7 +47,7 @@ TEST_CASE("options take one dash or two, and end at the program") {
     }
     CHECK(request_for("-- -odd x").programs[0].program.arguments == Words{"-odd", "x"});
     CHECK(request_for("-env n host -env O -x a").programs[0].program.environment == Words{"n=host", "O=-x"});
-    CHECK(!request_for("-genvlist A -genvall a").forwarded);
+    CHECK(request_for("-genvlist A -genvall a").forwarding.kind == Forwarding::Kind::all);
 }
 
 TEST_CASE("a bad command line is refused with its cause") {

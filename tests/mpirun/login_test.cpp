@@ -1,0 +1,41 @@
+// What reaches a login on another host, and what stays here.
+#include "tests/mpirun/launching.hpp"
+
+namespace harness {
+
+TEST_CASE("the umask reaches other hosts") {
+    CHECK(lines_of("umask 077; mpirun -H localhost,a,ann@b sh -c umask") == Lines(3, "0077"));
+}
+
+TEST_CASE("variables of this login stay here unless they are named") {
+    const std::string login =
+        "export SSH_AUTH_SOCK=1 KRB5CCNAME=2 XDG_RUNTIME_DIR=3 DISPLAY=4 DBUS_SESSION_BUS_ADDRESS=5 A=6; ";
+    const std::string show =
+        " sh -c 'echo $SSH_AUTH_SOCK$KRB5CCNAME$XDG_RUNTIME_DIR$DISPLAY$DBUS_SESSION_BUS_ADDRESS$A'";
+    CHECK(lines_of(login + "mpirun -H localhost,a" + show) == Lines{"123456", "6"});
+    CHECK(lines_of(login + "mpirun -H a -genvall -x DISPLAY" + show) == Lines{"46"});
+    CHECK(lines_of(login + "mpirun -H a -genvlist PATH,KRB5CCNAME" + show) == Lines{"2"});
+}
+
+TEST_CASE("a node's GPUs are its own in an allocation, and the user's choice elsewhere") {
+    const std::string job = "CUDA_VISIBLE_DEVICES=3 mpirun -launcher ssh -H a sh -c 'echo gpu$CUDA_VISIBLE_DEVICES'";
+    CHECK(lines_of(job) == Lines{"gpu3"});
+    CHECK(lines_of("SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=1 " + job) == Lines{"gpu"});
+}
+
+TEST_CASE("another user's account gets only what the job needs and what is named") {
+    const std::string mpirun = "TOKEN=1 NAMED=2 OMP_NUM_THREADS=3 MINIMPI_CHECK=on mpirun ";
+    const std::string show = " sh -c 'echo $TOKEN$NAMED$OMP_NUM_THREADS$MINIMPI_CHECK'";
+    CHECK(lines_of(mpirun + "-H ann@a,b -x NAMED" + show) == Lines{"123on", "23on"});
+    CHECK(lines_of(mpirun + "-H $(id -un)@a" + show) == Lines{"123on"});
+    CHECK(lines_of(mpirun + "-H ann@a -genvall" + show) == Lines{"123on"});
+}
+
+TEST_CASE("ssh gets no terminal and no second command, and the host's port") {
+    const std::string ask_ssh = R"sh(printf 'RequestTTY force\nRemoteCommand tmux\nPort 99\n' >config
+        echo a slots=1 port=2222 >hosts; options=$(mpirun -hostfile hosts -H a:1 printenv LOGIN_OPTIONS)
+        /usr/bin/ssh -F config -G $options a true | grep -E '^(requesttty|remotecommand|port) ')sh";
+    CHECK(lines_of(ask_ssh) == Lines{"port 2222", "requesttty false"});
+}
+
+}  // namespace harness
