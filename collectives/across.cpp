@@ -1,6 +1,8 @@
 // Rank 0 speaks for its group, so each costs one message and one or two collectives within a group.
 #include "collectives/across.hpp"
 
+#include <algorithm>
+
 #include "collectives/messages/algorithms.hpp"
 #include "collectives/scratch.hpp"
 
@@ -27,17 +29,35 @@ Task broadcast_across(Team local, Team remote, Buffer data, int root) {
         co_await remote.send_and_wait(data, 0);
     } else {
         if (local.rank() == 0) co_await remote.receive_and_wait(data, root);
-        co_await broadcast(local, data, 0);
+        co_await pass_on_broadcast(local, data, 0);
     }
 }
 
+// Rank 0 passes on the size of each block, and then the blocks.
 Task allgather_across(Team local, Team remote, Buffer mine, Blocks all) {
+    const std::size_t header = remote.size() * sizeof(std::size_t);
+    const Scratch packed(header + all.size());
+    auto* sizes = reinterpret_cast<std::size_t*>(packed.data());
+    std::fill_n(sizes, remote.size(), 0);
+
     if (mine.size() > 0) remote.send(mine, 0);
     for (int rank = 0; local.rank() == 0 && rank < remote.size(); ++rank) {
-        if (all[rank].size() > 0) remote.receive(all[rank], rank);
+        if (all[rank].size() > 0) remote.receive_unchecked(all[rank], rank, sizes[rank]);
     }
     co_await remote.wait();
-    co_await broadcast_blocks(local, all);
+
+    std::size_t end = header;
+    for (int rank = 0; local.rank() == 0 && rank < remote.size(); ++rank) {
+        remote.check_size(rank, sizes[rank], all[rank]);
+        const std::size_t size = std::min(sizes[rank], all[rank].size());
+        datatypes::copy(all[rank], packed.part(std::exchange(end, end + size), size));
+    }
+    co_await broadcast(local, local.rank() == 0 ? packed.part(0, end) : packed.buffer(), 0);
+
+    for (int rank = 0; local.rank() > 0 && rank < remote.size() && !local.execution().fault(); ++rank) {
+        remote.check_size(rank, sizes[rank], all[rank]);
+        datatypes::copy(packed.part(std::exchange(end, end + sizes[rank]), sizes[rank]), all[rank]);
+    }
 }
 
 Task reduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reducer, int root) {

@@ -37,6 +37,7 @@ public:
     }
 
     int number() const { return number_; }
+    bool is_listed() const { return list_ != nullptr; }
 
     Buffer operator[](int index) const {
         if (list_) return list_[index];

@@ -51,6 +51,8 @@ struct Collective {
     Buffer receive = no_data();
     Blocks send_blocks;
     Blocks receive_blocks;
+    /// For a kind that only moves data: its two sides overlap, other than as MPI_IN_PLACE makes them.
+    bool overwrites_input = false;
     Reducer reducer;
     Neighbours neighbours;
     CustomAlgorithm* custom = nullptr;
@@ -58,7 +60,7 @@ struct Collective {
 
 /// Whether the choice of algorithm depends on what the ranks of a host have agreed on. Those that use a Board must
 /// run one at a time, and in the same order on all ranks.
-bool depends_on_host(Kind kind);
+bool depends_on_host(Kind kind, int ranks);
 
 Task run(const Collective& call, const Team& team);
 

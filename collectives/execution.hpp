@@ -18,12 +18,26 @@ using Address = int;
 
 /// How a peer's call disagrees with this rank's.
 struct Fault {
-    enum class Kind { size, call };
+    enum class Kind {
+        size,
+        /// It is in the same call, and has a fault of its own.
+        failure,
+        call
+    };
 
     Kind kind;
     Address peer;
     std::size_t sent = 0;
     std::size_t expected = 0;
+};
+
+/// Which messages may be shorter than their buffers.
+enum class Tolerance {
+    none,
+    /// All but an empty one, which spreads a fault.
+    shorter,
+    /// All, as in a plain receive. For collectives whose faults concern only the rank that finds them.
+    shorter_or_empty,
 };
 
 /// One rank's run of one collective. Its messages meet only those of the same collective, and in order.
@@ -34,10 +48,11 @@ class Execution {
 public:
     /// Each starts a message, whose buffer stays in use until the next `suspend` is over. Neither throws.
     virtual void send(const Buffer& data, Address to) = 0;
-    virtual void receive(const Buffer& data, Address from) = 0;
+    /// The size of the message goes to `size` or, if that is null, to `check_size`.
+    virtual void receive(const Buffer& data, Address from, std::size_t* size) = 0;
 
-    /// Waits until every message is complete, and gives each one received to `check_size`. Returns false if that has
-    /// happened on return, or true if it will resume `waiter` when it has.
+    /// Waits until every message is complete. Returns false if that has happened on return, or true if it will resume
+    /// `waiter` when it has.
     virtual bool suspend(std::coroutine_handle<> waiter) = 0;
 
     /// Likewise, for a condition on shared memory. Whoever makes it hold nudges this rank.
@@ -46,26 +61,34 @@ public:
     /// If not, nudges may be left out.
     virtual bool anybody_sleeps() const { return true; }
 
-    /// The first one.
+    /// The first one, except that another call outweighs the rest.
     const std::optional<Fault>& fault() const { return fault_; }
     void report(const Fault& fault) {
-        if (!fault_) fault_ = fault;
+        if (!fault_ || (fault.kind == Fault::Kind::call && fault_->kind != Fault::Kind::call)) fault_ = fault;
     }
+    /// For a collective that starts over.
+    void forget_fault() { fault_.reset(); }
+    bool spreads_fault() const { return fault_ && tolerance_ != Tolerance::shorter_or_empty; }
+
+    void tolerate(Tolerance tolerance) { tolerance_ = tolerance; }
 
     void check_size(Address peer, std::size_t sent, std::size_t expected) {
-        if (sent > expected || (sent < expected && !lenient_)) report({Fault::Kind::size, peer, sent, expected});
+        last_size_ = sent;
+        if (sent == expected) return;
+        const bool tolerated = tolerance_ >= (sent > 0 ? Tolerance::shorter : Tolerance::shorter_or_empty);
+        if (sent > expected || !tolerated) report({Fault::Kind::size, peer, sent, expected});
     }
 
-    /// Lets messages be shorter than their buffers, as in a plain receive. For collectives that pass nothing on.
-    void be_lenient() { lenient_ = true; }
-    bool spreads_fault() const { return fault_ && !lenient_; }
+    /// What was sent, in the last `check_size`.
+    std::size_t last_size() const { return last_size_; }
 
 protected:
     ~Execution() = default;
 
 private:
     std::optional<Fault> fault_;
-    bool lenient_ = false;
+    Tolerance tolerance_ = Tolerance::none;
+    std::size_t last_size_ = 0;
 };
 
 /// Awaits the messages that have been started.

@@ -21,9 +21,14 @@ Task broadcast_through_leaders(Team team, Buffer data, int root) {
     const int roots_host = placement.host_of(root);
     const int source = placement.host_of(team.rank()) == roots_host ? placement.rank_on_host(root) : 0;
     // The network is slowest, so a leader turns to it as soon as it has the data.
-    if (source != 0) co_await broadcast(host, data, source);
-    if (host.rank() == 0) co_await broadcast(team.leaders(), data, roots_host);
-    if (source == 0) co_await broadcast(host, data, 0);
+    if (source != 0) {
+        co_await broadcast(host, data, source);
+        if (host.rank() == 0) co_await pass_on_broadcast(team.leaders(), data, roots_host);
+    } else {
+        if (host.rank() == 0) co_await broadcast(team.leaders(), data, roots_host);
+        if (team.rank() == root) co_await broadcast(host, data, 0);
+        if (team.rank() != root) co_await pass_on_broadcast(host, data, 0);
+    }
 }
 
 Task allgather_through_leaders(Team team, Blocks all) {
@@ -47,6 +52,7 @@ Task allgather_through_leaders(Team team, Blocks all) {
     co_await gather_directly(host, all[team.rank()], Blocks::listed(of_mates), 0);
     if (host.rank() == 0) co_await allgather(team.leaders(), Blocks::listed(of_hosts));
     co_await broadcast(host, packed.buffer(), 0);
+    if (team.execution().fault()) co_return;
 
     offset = 0;
     for (int number = 0; number < placement.hosts(); ++number) {

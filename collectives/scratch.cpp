@@ -26,4 +26,14 @@ Scratch::~Scratch() {
     if (memory_) pool::deallocate(memory_, size_);
 }
 
+Prefix::Prefix(const datatypes::Buffer& whole, std::size_t size)
+    : copy_(size < whole.size() && size % whole.layout->size() != 0 ? size : 0), buffer_(whole) {
+    if (copy_.data()) {
+        buffer_ = copy_.buffer();
+        datatypes::copy(whole, buffer_);
+    } else if (size < whole.size()) {
+        buffer_.count = static_cast<Count>(size / whole.layout->size());
+    }
+}
+
 }  // namespace minimpi::collectives

@@ -31,4 +31,16 @@ private:
     datatypes::Buffer buffer_;
 };
 
+/// The first `size` bytes of the packed form of `whole`, to be sent. It is a copy only if it ends inside an element.
+class Prefix {
+public:
+    Prefix(const datatypes::Buffer& whole, std::size_t size);
+
+    const datatypes::Buffer& buffer() const { return buffer_; }
+
+private:
+    Scratch copy_;
+    datatypes::Buffer buffer_;
+};
+
 }  // namespace minimpi::collectives

@@ -42,29 +42,28 @@ constexpr Rule<> barrier_rules[]{
     {has::nothing,                      any, any,       barrier_by_dissemination},
 };
 
+// The next three cannot go by bytes, which a rank with a roomy buffer does not know. Their algorithms tell it.
 constexpr Rule<Buffer, int> broadcast_rules[]{
     {has::leaders,                      any, any,       broadcast_through_leaders},
-    {has::board,                        any, 16 * KiB,  broadcast_on_board},
-    {has::nothing,                      2,   any,       broadcast_by_binomial_tree},
     {has::board,                        any, any,       broadcast_on_board},
+    {has::nothing,                      2,   any,       broadcast_by_binomial_tree},
     {has::crowd,                        any, any,       broadcast_by_wide_tree},
-    {has::nothing,                      any, 256 * KiB, broadcast_by_binomial_tree},
-    {has::nothing,                      any, any,       broadcast_by_scatter_and_ring},
+    {has::nothing,                      any, any,       broadcast_by_tree_or_ring},
 };
 
-// For gather, scatter and alltoall, the bytes are those of one block.
 constexpr Rule<Buffer, Blocks, int> gather_rules[]{
-    {has::nothing,                      64,  any,       gather_directly},
-    {has::nothing,                      any, 1 * KiB,   gather_by_binomial_tree},
-    {has::nothing,                      any, any,       gather_directly},
+    {has::nothing,     most_served_directly, any,       gather_directly},
+    {has::crowd,                        any, any,       gather_directly},
+    {has::nothing,                      any, any,       gather_by_tree},
 };
 
 constexpr Rule<Blocks, Buffer, int> scatter_rules[]{
-    {has::nothing,                      64,  any,       scatter_directly},
-    {has::nothing,                      any, 1 * KiB,   scatter_by_binomial_tree},
-    {has::nothing,                      any, any,       scatter_directly},
+    {has::nothing,     most_served_directly, any,       scatter_directly},
+    {has::crowd,                        any, any,       scatter_directly},
+    {has::nothing,                      any, any,       scatter_by_tree},
 };
 
+// The bytes are those of one block that is sent.
 constexpr Rule<Blocks, Blocks> alltoall_rules[]{
     {has::board | has::crowd,           16,  64 * KiB,  alltoall_on_board},
     {has::board,                        64,  16 * KiB,  alltoall_on_board},
@@ -156,23 +155,22 @@ Task barrier(const Team& team) {
 
 Task broadcast(const Team& team, const Buffer& data, int root) {
     if (team.size() == 1 || data.size() == 0) return {};
-    return choose(broadcast_rules, team, data.size())(team, data, root);
+    return choose(broadcast_rules, team, 0)(team, data, root);
 }
 
 Task gather(const Team& team, const Buffer& mine, const Blocks& all, int root) {
-    return choose(gather_rules, team, team.rank() == root ? all[0].size() : mine.size())(team, mine, all, root);
+    return choose(gather_rules, team, 0)(team, mine, all, root);
 }
 
 Task scatter(const Team& team, const Blocks& all, const Buffer& mine, int root) {
-    return choose(scatter_rules, team, team.rank() == root ? all[0].size() : mine.size())(team, all, mine, root);
+    return choose(scatter_rules, team, 0)(team, all, mine, root);
 }
 
+Alltoall choose_alltoall(const Team& team, std::size_t block) { return choose(alltoall_rules, team, block); }
+
 Task alltoall(const Team& team, const Blocks& out, const Blocks& in) {
-    const std::size_t bytes = in[0].size();
-    team.execution().check_size(team.address(team.rank()), out[0].size(), bytes);
-    if (bytes == 0) return {};
-    // After a fault the blocks may differ in size, and what is sent no longer matters.
-    return choose(alltoall_rules, team, bytes)(team, team.execution().fault() ? in : out, in);
+    const std::size_t block = out[0].size();
+    return block == 0 ? Task() : choose_alltoall(team, block)(team, out, in);
 }
 
 Task allgather(const Team& team, const Blocks& all) {

@@ -14,12 +14,21 @@ namespace minimpi::collectives {
 Task barrier(const Team& team);
 Task broadcast(const Team& team, const Buffer& data, int root);
 
-/// For blocks of one size.
+/// Up to this many ranks, the root of a gather or scatter always deals with each itself.
+inline constexpr int most_served_directly = 64;
+
+/// For blocks of one size. They spread no faults.
 Task gather(const Team& team, const Buffer& mine, const Blocks& all, int root);
 Task scatter(const Team& team, const Blocks& all, const Buffer& mine, int root);
+
+/// For blocks of one size. Unless it is pairwise, a fault leaves the other ranks' blocks of `in` as they were.
 Task alltoall(const Team& team, const Blocks& out, const Blocks& in);
 
-/// This rank's block is in its place already.
+/// The algorithm that `alltoall` takes for blocks that are not empty.
+using Alltoall = Task (*)(Team team, Blocks out, Blocks in);
+Alltoall choose_alltoall(const Team& team, std::size_t block);
+
+/// This rank's block is in its place already. After a fault, each other block is right or as it was.
 Task allgather(const Team& team, const Blocks& all);
 
 Task reduce(const Team& team, const Buffer& in, const Buffer& out, const Reducer& reducer, int root);

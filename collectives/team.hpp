@@ -75,7 +75,15 @@ public:
     void send(const Buffer& data, int to) const {
         execution_->send(execution_->spreads_fault() ? no_data() : data, address(to));
     }
-    void receive(const Buffer& data, int from) const { execution_->receive(data, address(from)); }
+    void receive(const Buffer& data, int from) const { execution_->receive(data, address(from), nullptr); }
+    /// Takes a message of any size, even one that is cut off, and leaves it to the caller to check `size`.
+    void receive_unchecked(const Buffer& data, int from, std::size_t& size) const {
+        execution_->receive(data, address(from), &size);
+    }
+    void check_size(int from, std::size_t sent, const Buffer& room) const {
+        execution_->check_size(address(from), sent, room.size());
+    }
+
     AllMessages wait() const { return {*execution_}; }
 
     AllMessages send_and_wait(const Buffer& data, int to) const {
@@ -95,7 +103,7 @@ public:
 
     /// This rank's message to itself.
     void copy(const Buffer& from, const Buffer& to) const {
-        execution_->check_size(address(rank_), from.size(), to.size());
+        check_size(rank_, from.size(), to);
         if (!same(from, to)) datatypes::copy(from, to);
     }
 

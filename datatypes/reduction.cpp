@@ -186,6 +186,9 @@ Kernel integer_kernel(Operation operation) {
 
 template <class T>
 Kernel real_kernel(Operation operation) {
+    if constexpr (std::is_floating_point_v<T>) {
+        if (Kernel kernel = logical_kernel<T>(operation)) return kernel;
+    }
     return kernel_among<T, Operation::sum, Operation::product, Operation::minimum, Operation::maximum>(operation);
 }
 
@@ -207,8 +210,7 @@ Kernel pair_kernel(Operation operation) {
 Kernel choose_kernel(Operation operation, Primitive primitive) {
     switch (primitive) {
         using enum Primitive;
-        case byte: return bitwise_kernel<std::uint8_t>(operation);
-        // The standard leaves MPI_CHAR out, but other implementations reduce it and programs rely on that.
+        case byte: return integer_kernel<std::uint8_t>(operation);
         case character: return choose_kernel(operation, std::is_signed_v<char> ? int8 : uint8);
         case wide_character: return {};
 

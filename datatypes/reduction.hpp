@@ -52,7 +52,15 @@ private:
     Function function_;
 };
 
-/// The fastest kernel for this processor; null if MPI does not define `operation` on `primitive`.
+/// Whether it is arithmetic on bytes, which count as unsigned, or logic on real numbers. The standard defines neither,
+/// but Open MPI has the first and MPICH the second, and programs rely on that.
+constexpr bool is_extension(Operation operation, Primitive primitive) {
+    if (primitive == Primitive::byte) return operation < Operation::bitwise_and;
+    return operation >= Operation::logical_and && operation <= Operation::logical_xor &&
+           primitive >= Primitive::float16 && primitive <= Primitive::long_double;
+}
+
+/// The fastest kernel for this processor; null if `operation` has no meaning on `primitive`. Characters are integers.
 Kernel choose_kernel(Operation operation, Primitive primitive);
 
 /// The same, remembered, since choosing takes longer than a kernel does for one element. Both must be valid.

@@ -43,10 +43,14 @@ void Round::nudge(int whom) const {
 
 std::size_t Round::report(int writer, std::size_t size) const {
     const Board::Note& theirs = note(writer);
-    const bool signed_alike = theirs.signature == board_.signature_;
-    team_.execution().report(
-        {signed_alike ? Fault::Kind::size : Fault::Kind::call, team_.address(writer), theirs.size, size});
-    return signed_alike || theirs.signature == ~board_.signature_ ? theirs.size : size;
+    Execution& execution = team_.execution();
+    if (theirs.signature == board_.signature_) {
+        execution.check_size(team_.address(writer), theirs.size, size);
+        return theirs.size;
+    }
+    const bool same_call = theirs.signature == ~board_.signature_;
+    execution.report({same_call ? Fault::Kind::failure : Fault::Kind::call, team_.address(writer), theirs.size, size});
+    return same_call ? theirs.size : size;
 }
 
 }  // namespace minimpi::collectives

@@ -135,8 +135,10 @@ public:
         });
     }
 
-    /// Reports a fault unless a posted note belongs to this collective and has `size`. Returns the size that the
-    /// writer goes by.
+    std::size_t size_posted_by(int writer) const { return note(writer).size; }
+
+    /// Reports a fault unless a posted note belongs to this collective, and passes the check for `size`. Returns the
+    /// size that the writer goes by.
     std::size_t check(int writer, std::size_t size) const {
         const Board::Note& theirs = note(writer);
         if (theirs.signature == board_.signature_ && theirs.size == size) [[likely]]

@@ -53,23 +53,37 @@ Task barrier_through_root_on_board(Team team) {
     }
 }
 
-// w + n b: the root fills one tray while the others empty the one before.
+// w + n b: the root fills one tray while the others empty the one before. Between two ranks a message is faster for
+// large data, and the root says so by posting nothing.
 Task broadcast_on_board(Team team, Buffer data, int root) {
+    constexpr std::size_t largest_between_two = 16 * KiB;
     std::size_t size = data.size();
-    for (Piece piece{0, team.board()->capacity()}; piece.offset < size; piece.offset += piece.most) {
+    if (team.rank() == root && team.size() == 2 && size > largest_between_two) size = 0;
+    Piece piece{0, team.board()->capacity()};
+    do {
         const Round round(team);
         if (team.rank() == root) {
             co_await round.room(size);
-            piece.pack(data, round.area(root, size));
+            if (size > 0) piece.pack(data, round.area(root, size));
             round.post(size, everyone);
             round.finish(nobody);
         } else {
             co_await round.posted(root);
             // Going by the root's size keeps the ranks in the same round, even if they disagree.
-            size = round.check(root, size);
-            if (size == data.size()) piece.unpack(round.area(root, size), data);
+            size = round.check(root, round.size_posted_by(root) == 0 ? 0 : size);
+            if (size <= data.size())
+                datatypes::unpack({round.area(root, size), piece.length_in(size)}, data, piece.offset);
             round.finish(root);
         }
+        piece.offset += piece.most;
+    } while (piece.offset < size);
+
+    if (size > 0) {
+        team.check_size(root, size, data);
+    } else if (team.rank() == root) {
+        co_await team.send_and_wait(data, team.after(1));
+    } else if (const auto& fault = team.execution().fault(); !fault || fault->kind != Fault::Kind::call) {
+        co_await team.receive_and_wait(data, root);
     }
 }
 
@@ -87,15 +101,17 @@ Task allgather_on_board(Team team, Blocks all) {
             const int writer = team.after(step);
             const Buffer block = all[writer];
             round.check(writer, block.size());
-            piece.unpack(round.area(writer, block.size()), block);
+            if (!team.execution().fault()) piece.unpack(round.area(writer, block.size()), block);
         }
         round.finish(everyone);
+        // The ranks may disagree on the number of rounds.
+        if (team.execution().fault()) break;
     }
 }
 
 // w for each tray, and 2 n b for all blocks of one rank. A round carries a piece of every block.
 Task alltoall_on_board(Team team, Blocks out, Blocks in) {
-    const std::size_t block = in[0].size();
+    const std::size_t block = out[0].size();
     const std::size_t size = block * team.size();
     team.copy(out[team.rank()], in[team.rank()]);
     for (Piece piece{0, std::min(block, team.board()->capacity() / team.size())}; piece.offset < block;
@@ -108,13 +124,15 @@ Task alltoall_on_board(Team team, Blocks out, Blocks in) {
         }
         round.post(size, everyone);
         co_await round.all_posted();
-        for (int step = 1; step < team.size(); ++step) {
+        for (int step = 1; step < team.size(); ++step) round.check(team.after(step), size);
+        for (int step = 1; step < team.size() && !team.execution().fault(); ++step) {
             const int writer = team.after(step);
             fetch_ahead(round.area(team.after(step + 1), size) + team.rank() * piece.most, piece.most);
-            round.check(writer, size);
             piece.unpack(round.area(writer, size) + team.rank() * piece.most, in[writer]);
         }
         round.finish(everyone);
+        // The ranks may disagree on the number of rounds.
+        if (team.execution().fault()) break;
     }
 }
 

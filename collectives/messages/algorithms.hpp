@@ -12,19 +12,19 @@ Task barrier_by_wide_tree(Team team);
 
 Task broadcast_by_binomial_tree(Team team, Buffer data, int root);
 Task broadcast_by_wide_tree(Team team, Buffer data, int root);
-Task broadcast_by_scatter_and_ring(Team team, Buffer data, int root);
+Task broadcast_by_tree_or_ring(Team team, Buffer data, int root);
+/// A broadcast of what `root` has just received in `data`, which may not have filled it.
+Task pass_on_broadcast(Team team, Buffer data, int root);
 
 /// The direct ones also take blocks of different sizes. `all` is for `team`, which may be a remote group.
 Task gather_directly(Team team, Buffer mine, Blocks all, int root);
 Task scatter_directly(Team team, Blocks all, Buffer mine, int root);
-Task gather_by_binomial_tree(Team team, Buffer mine, Blocks all, int root);
-Task scatter_by_binomial_tree(Team team, Blocks all, Buffer mine, int root);
+Task gather_by_tree(Team team, Buffer mine, Blocks all, int root);
+Task scatter_by_tree(Team team, Blocks all, Buffer mine, int root);
 
 Task allgather_by_bruck(Team team, Blocks all);
 Task allgather_by_ring(Team team, Blocks all);
 Task allgather_through_root(Team team, Blocks all);
-/// Rank 0 has all blocks, and gives them to the others.
-Task broadcast_blocks(Team team, Blocks all);
 
 Task alltoall_by_bruck(Team team, Blocks out, Blocks in);
 /// Also for blocks of different sizes.

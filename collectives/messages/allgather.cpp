@@ -14,6 +14,7 @@ Task allgather_by_bruck(Team team, Blocks all) {
         const Buffer next = packed.part(all.size(team.rank(), have), all.size(team.after(have), count));
         co_await team.exchange(first, team.after(-have), next, team.after(have));
     }
+    if (team.execution().fault()) co_return;
     all.unpack(packed.data() + all[team.rank()].size(), team.rank() + 1, team.size() - 1);
 }
 
@@ -27,14 +28,10 @@ Task allgather_by_ring(Team team, Blocks all) {
 // A gather and a broadcast, so one wait for all ranks but the root.
 Task allgather_through_root(Team team, Blocks all) {
     co_await gather_directly(team, all[team.rank()], all, 0);
-    co_await broadcast_blocks(team, all);
-}
-
-Task broadcast_blocks(Team team, Blocks all) {
     const Scratch packed(all.size());
     if (team.rank() == 0) all.pack(0, all.number(), packed.data());
     co_await broadcast(team, packed.buffer(), 0);
-    if (team.rank() != 0) all.unpack(packed.data(), 0, all.number());
+    if (team.rank() != 0 && !team.execution().fault()) all.unpack(packed.data(), 0, all.number());
 }
 
 }  // namespace minimpi::collectives

@@ -7,10 +7,11 @@ namespace minimpi::collectives {
 // log2(p) (a + n b / 2). The block at place i has i ranks to go, and hops once for each bit of i.
 Task alltoall_by_bruck(Team team, Blocks out, Blocks in) {
     const int places = team.size();
-    const std::size_t block = in[0].size();
+    const std::size_t block = out[0].size();
     const Scratch travelling(places * block);
     const Scratch leaving(places / 2 * block);
     const Scratch arriving(places / 2 * block);
+    team.check_size(team.rank(), block, in[0]);
     out.pack(team.rank(), places, travelling.data());
 
     for (int hop = 1; hop < places; hop *= 2) {
@@ -24,6 +25,7 @@ Task alltoall_by_bruck(Team team, Blocks out, Blocks in) {
             copy_bytes(travelling.data() + place * block, arriving.data() + size, block);
         }
     }
+    if (team.execution().fault()) co_return;
     for (int place = 0; place < places; ++place) in.unpack(travelling.data() + place * block, team.after(-place), 1);
 }
 

@@ -5,12 +5,53 @@
 namespace minimpi::collectives {
 namespace {
 
-// (k - 1) logk(p) (a + n b). The largest subtree has furthest to go, and is served first.
+/// The most bytes for which a tree beats a scatter and a ring.
+constexpr std::size_t largest_for_tree = 256 * KiB;
+
+/// The largest subtree has furthest to go, and is served first.
+void for_each_child(const Tree& tree, auto visit) {
+    for (int child = tree.child_before(tree.end()); child != tree.self(); child = tree.child_before(child)) {
+        visit(tree.rank_of(child));
+    }
+}
+
+// (k - 1) logk(p) (a + n b).
 Task broadcast_by_tree(Team team, Buffer data, Tree tree) {
     if (!tree.is_root()) co_await team.receive_and_wait(data, tree.parent_rank());
-    for (int child = tree.child_before(tree.end()); child != tree.self(); child = tree.child_before(child)) {
-        team.send(data, tree.rank_of(child));
+    if (tree.is_leaf()) co_return;
+    const Prefix sent(data, tree.is_root() ? data.size() : team.execution().last_size());
+    for_each_child(tree, [&](int child) { team.send(sent.buffer(), child); });
+    co_await team.wait();
+}
+
+// 2 p a + 2 n b. It splits the packed form, since ranks may describe the data with different layouts.
+Task broadcast_by_scatter_and_ring(Team team, Buffer data, std::size_t size, int root) {
+    const bool is_root = team.rank() == root;
+    const bool staged = !data.contiguous() || data.size() < size;
+    const Scratch staging(staged ? size : 0);
+    const Buffer packed = staged ? staging.buffer() : datatypes::raw_buffer({data.data(), size});
+    if (is_root && staged) datatypes::copy(data, packed);
+
+    const Blocks pieces = Blocks::split(packed, team.size());
+    co_await scatter_directly(team, pieces, pieces[team.rank()], root);
+    // The root has every piece, and its buffer must not be written.
+    for (int step = 0; step < team.size() - 1; ++step) {
+        if (!is_root) team.receive(pieces[team.after(-step - 1)], team.after(-1));
+        if (team.after(1) != root) team.send(pieces[team.after(-step)], team.after(1));
+        co_await team.wait();
     }
+    if (!is_root && staged) datatypes::copy(packed, data);
+    team.check_size(root, size, data);
+}
+
+/// Follows an empty message down the tree with the `size` for the ring; 0 stands for a fault.
+Task announce_ring(Team team, Tree tree, std::uint64_t& size) {
+    const Buffer announcement = datatypes::raw_buffer(bytes_of(size));
+    for_each_child(tree, [&](int child) {
+        team.send(no_data(), child);
+        // Even with a fault, since the ring needs all ranks or none.
+        team.execution().send(announcement, team.address(child));
+    });
     co_await team.wait();
 }
 
@@ -24,22 +65,32 @@ Task broadcast_by_wide_tree(Team team, Buffer data, int root) {
     return broadcast_by_tree(team, data, Tree(team, root, Tree::wide));
 }
 
-// 2 p a + 2 n b. It splits the packed form, since ranks may describe the data with different layouts.
-Task broadcast_by_scatter_and_ring(Team team, Buffer data, int root) {
-    const bool is_root = team.rank() == root;
-    const Scratch staging(data.contiguous() ? 0 : data.size());
-    const Buffer packed = data.contiguous() ? datatypes::raw_buffer({data.data(), data.size()}) : staging.buffer();
-    if (is_root && !data.contiguous()) datatypes::copy(data, packed);
-
-    const Blocks pieces = Blocks::split(packed, team.size());
-    co_await scatter_directly(team, pieces, pieces[team.rank()], root);
-    // The root has every piece, and its buffer must not be written.
-    for (int step = 0; step < team.size() - 1; ++step) {
-        if (!is_root) team.receive(pieces[team.after(-step - 1)], team.after(-1));
-        if (team.after(1) != root) team.send(pieces[team.after(-step)], team.after(1));
+// Only the root knows the size. So the others always listen to the tree, which brings the data or announces the ring.
+Task broadcast_by_tree_or_ring(Team team, Buffer data, int root) {
+    const Tree tree(team, root, Tree::binomial);
+    std::size_t in_tree = data.size() <= largest_for_tree ? data.size() : 0;
+    std::uint64_t in_ring = data.size() - in_tree;
+    if (!tree.is_root()) {
+        in_ring = 0;
+        team.receive_unchecked(data, tree.parent_rank(), in_tree);
+        co_await team.wait();
+        if (in_tree == 0) co_await team.receive_and_wait(datatypes::raw_buffer(bytes_of(in_ring)), tree.parent_rank());
+        if (in_ring == 0) team.check_size(tree.parent_rank(), in_tree, data);
+    }
+    if (in_ring > 0 || team.execution().fault()) {
+        co_await announce_ring(team, tree, in_ring);
+        if (in_ring > 0) co_await broadcast_by_scatter_and_ring(team, data, in_ring, root);
+    } else if (!tree.is_leaf()) {
+        const Prefix sent(data, in_tree);
+        for_each_child(tree, [&](int child) { team.send(sent.buffer(), child); });
         co_await team.wait();
     }
-    if (!is_root && !data.contiguous()) datatypes::copy(packed, data);
+}
+
+Task pass_on_broadcast(Team team, Buffer data, int root) {
+    const Execution& execution = team.execution();
+    const Prefix sent(data, team.rank() == root && !execution.fault() ? execution.last_size() : data.size());
+    co_await broadcast(team, sent.buffer(), root);
 }
 
 }  // namespace minimpi::collectives

@@ -14,6 +14,8 @@ namespace minimpi::collectives {
 class Tree {
 public:
     static constexpr int binomial = 2;
+    /// For gathers and scatters, in which each level copies the data again.
+    static constexpr int octal = 8;
     /// Flat up to this many ranks. When ranks outnumber cores, each level costs a turn of all of them.
     static constexpr int wide = 32;
 

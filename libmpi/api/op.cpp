@@ -23,9 +23,7 @@ void free_op(MPI_Op& handle) {
 void reduce_local(const void* in, void* inout, MPI_Count count, MPI_Datatype type, MPI_Op op) {
     const datatypes::Buffer left = buffer(in, count, type, {"inbuf", "count", "datatype"});
     const datatypes::Buffer right = buffer(inout, count, type, {"inoutbuf", "count", "datatype"});
-    const Reduction reduction(operation(op), datatype(type));
-    if (in == inout && left.size() > 0) fail(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
-    reduction.apply(left.base, right.base, count);
+    Reduction(operation(op), datatype(type)).apply_locally(left, right);
 }
 
 }  // namespace

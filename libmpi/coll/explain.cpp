@@ -26,10 +26,15 @@ std::string name_of(const Identity& call) {
 
 namespace {
 
+/// Whether no rank ends it before all have begun it, as far as its identity tells.
+bool synchronises(const Identity& call) {
+    if (call.kind == Kind::allreduce || call.kind == Kind::alltoall) return call.bytes > 0;
+    return call.kind == Kind::barrier || call.kind == Kind::custom;
+}
+
 /// Whether this rank's result depends on every rank, whatever the algorithm.
 bool needs_everyone(const Plan& plan, const Identity& call) {
-    if (call.kind == Kind::allreduce || call.kind == Kind::alltoall) return call.bytes > 0;
-    if (call.kind != Kind::allgather) return call.kind == Kind::barrier || call.kind == Kind::custom;
+    if (call.kind != Kind::allgather) return synchronises(call);
     for (int rank = 0; rank < plan.receive_blocks.number(); ++rank) {
         if (plan.receive_blocks[rank].size() == 0) return false;
     }
@@ -41,8 +46,14 @@ bool needs_everyone(const Plan& plan, const Identity& call) {
 void Run::explain(Needs& needs) const {
     // Calls within one group of an intercommunicator are counted apart, and must not pass for the others.
     const bool counted_apart = comm_.inter() && identity_.reach == Reach::local_group;
-    const std::uint64_t number = identity_.sequence - 1 + (counted_apart ? std::uint64_t{1} << 63 : 0);
-    needs.collective(comm_, name_of(identity_), number, !comm_.inter() && needs_everyone(plan_, identity_));
+    const bool blocking = is_blocking(identity_.form);
+    const std::uint64_t position = blocking ? position_after(identity_.sequence - 1, identity_.others)
+                                            : position_after(identity_.others, identity_.sequence - 1);
+    // A rank that has put off a blocking call may have begun a nonblocking one, and yet be before its position.
+    const Identity& last_blocking = state_.series(Form::blocking).latest();
+    const bool position_tells = blocking || identity_.others == 0 || synchronises(last_blocking);
+    needs.collective(comm_, name_of(identity_), position + (counted_apart ? std::uint64_t{1} << 63 : 0),
+                     !comm_.inter() && position_tells && needs_everyone(plan_, identity_));
 }
 
 }  // namespace minimpi::coll

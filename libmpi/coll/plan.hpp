@@ -7,6 +7,7 @@
 #include "collectives/collective.hpp"
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/type/op.hpp"
+#include "libmpi/type/tolerance.hpp"
 
 namespace minimpi::coll {
 
@@ -15,6 +16,8 @@ using collectives::Kind;
 /// Calls of different forms never match.
 enum class Form : std::uint8_t { blocking, nonblocking, persistent, internal };
 
+constexpr bool is_blocking(Form form) { return form == Form::blocking || form == Form::internal; }
+
 /// A collective with valid arguments, and what it refers to besides the user's data. It stays in place.
 struct Plan : collectives::Collective {
     Plan() {}
@@ -22,6 +25,10 @@ struct Plan : collectives::Collective {
 
     /// Throws MPI_ERR_OP if `op` is no reduction of `type`.
     void reduce_with(Op& op, Datatype& type);
+
+    /// Once both sides are set, unless the call has MPI_IN_PLACE. If they are the same memory, the call runs as if what
+    /// it sends had been copied first, or throws MPI_ERR_BUFFER under --check.
+    void look_for_alias(const Communicator& comm);
 
     /// For a call during which the user may free the datatypes.
     void keep_layouts();
@@ -52,6 +59,21 @@ inline void Plan::reduce_with(Op& op, Datatype& type) {
     operation = op.operation();
     reducer = reduction->kernel() ? collectives::Reducer(reduction->kernel())
                                   : collectives::Reducer(apply, &*reduction, op.commutative());
+}
+
+inline void Plan::look_for_alias(const Communicator& comm) {
+    const auto alias_at = [&](int block) {
+        const datatypes::Buffer out = send_blocks.number() > 0 ? send_blocks[block] : send;
+        const datatypes::Buffer in = receive_blocks.number() > 0 ? receive_blocks[block] : receive;
+        if (out.base != in.base || out.size() == 0 || in.size() == 0) return false;
+        // Different layouts may keep clear of each other, as they do from MPI_BOTTOM.
+        return out.layout == in.layout || (out.contiguous() && in.contiguous() && out.data() == in.data());
+    };
+    const bool has_own_block = !comm.inter() && (send_blocks.number() > 0 || receive_blocks.number() > 0);
+    if (!alias_at(0) && !(has_own_block && alias_at(comm.rank()))) return;
+    tolerate(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same memory; pass MPI_IN_PLACE for that");
+    // The two sides of a reduction have one layout, so it is in place already.
+    overwrites_input = kind < Kind::reduce;
 }
 
 inline void Plan::keep_layouts() {

@@ -15,6 +15,7 @@ using collectives::Task;
 Run::Run(Communicator& comm, State& state, const Plan& plan, const Identity& identity)
     : comm_(comm),
       state_(state),
+      series_(state.series(identity.form)),
       plan_(plan),
       identity_(identity),
       engine_(the_engine()),
@@ -23,9 +24,9 @@ Run::Run(Communicator& comm, State& state, const Plan& plan, const Identity& ide
 // No step of a blocking run is ever suspended, so it needs no coroutine to drive it.
 void Run::block() {
     if (plan_.idle) return;
-    Turn turn(state_, steps_, uses_host());
+    Turn turn(series_, steps_, uses_host());
     if (!steps_.done()) suspend({});
-    if (uses_host() && !state_.host()) agree_on_host().rethrow();
+    if (uses_host() && !series_.host()) agree_on_host().rethrow();
     run_algorithm().rethrow();
 }
 
@@ -37,9 +38,9 @@ void Run::start(engine::Completion& whole) {
 Task Run::drive() {
     ++whole_->pending;
     try {
-        Turn turn(state_, steps_, uses_host());
+        Turn turn(series_, steps_, uses_host());
         co_await collectives::AllMessages{*this};
-        if (uses_host() && !state_.host()) co_await agree_on_host();
+        if (uses_host() && !series_.host()) co_await agree_on_host();
         co_await run_algorithm();
     } catch (...) {
         note_failure();
@@ -48,17 +49,20 @@ Task Run::drive() {
 }
 
 // Ranks may start persistent collectives in different orders, so those cannot take turns.
-bool Run::uses_host() const { return identity_.form != Form::persistent && collectives::depends_on_host(plan_.kind); }
+bool Run::uses_host() const {
+    return identity_.form != Form::persistent && collectives::depends_on_host(plan_.kind, comm_.size());
+}
 
 // Without the call's signature, so that ranks which disagree about the call get as far as finding that out.
 Task Run::agree_on_host() {
-    const engine::Context own = std::exchange(context_, mix(comm_.context(), "host"));
-    co_await state_.agree_on_host(local_team({}).host());
+    const engine::Context own =
+        std::exchange(context_, mix(comm_.context(), is_blocking(identity_.form) ? "host" : "nonblocking host"));
+    co_await series_.agree_on_host(comm_, local_team({}).host());
     context_ = own;
 }
 
 Task Run::run_algorithm() {
-    const collectives::Host host = uses_host() ? *state_.host() : collectives::Host{};
+    const collectives::Host host = uses_host() ? *series_.host() : collectives::Host{};
     if (host.board) host.board->sign(context_ + identity_.sequence);
     const collectives::Team local = local_team(host);
     if (identity_.reach == Reach::local_group) return collectives::run(plan_, local);
@@ -86,8 +90,9 @@ void Run::send(const datatypes::Buffer& data, Address to) try {
     note_failure();
 }
 
-void Run::receive(const datatypes::Buffer& data, Address from) try {
+void Run::receive(const datatypes::Buffer& data, Address from, std::size_t* size) try {
     auto* step = new ReceiveStep(from, data, envelope(from, rank_of(from)));
+    step->size = size;
     receives_.push_back(*step);
     engine_.start(step->operation, steps_);
 } catch (...) {
@@ -130,7 +135,8 @@ void Run::conclude_steps() {
     while (const SendStep* step = sends_.pop_front()) delete step;
     while (const ReceiveStep* step = receives_.pop_front()) {
         const engine::Receive& received = step->operation;
-        if (!failure_) check_size(step->peer, received.message_size(), received.data.size());
+        if (!failure_ && step->size) *step->size = received.message_size();
+        if (!failure_ && !step->size) check_size(step->peer, received.message_size(), received.data.size());
         delete step;
     }
 }
@@ -143,11 +149,11 @@ void Run::fail_call() const {
     if (failure_) std::rethrow_exception(failure_);
     const collectives::Fault& found = *fault();
     const std::string peer = text("{}rank {}", is_remote(found.peer) ? "remote " : "", rank_of(found.peer));
-    if (found.kind == collectives::Fault::Kind::call) {
+    if (found.kind != collectives::Fault::Kind::size) {
         fail(MPI_ERR_NOT_SAME,
              "{} has failed in this collective, or made another call or one with another root or op; this is "
              "collective number {} on the communicator, and all ranks must make the same calls in the same order",
-             peer, identity_.sequence);
+             peer, identity_.number());
     }
     fail(found.sent > found.expected ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME,
          "{} sent {} bytes where this rank expects {}; check that counts and datatypes agree on all ranks{}", peer,

@@ -39,6 +39,8 @@ private:
 
         Operation operation;
         collectives::Address peer;
+        /// Where a receive's size goes, if the algorithm checks it.
+        std::size_t* size = nullptr;
         Link<Step> link;
     };
     using SendStep = Step<engine::Send>;
@@ -51,7 +53,7 @@ private:
     collectives::Team local_team(collectives::Host host);
 
     void send(const datatypes::Buffer& data, collectives::Address to) override;
-    void receive(const datatypes::Buffer& data, collectives::Address from) override;
+    void receive(const datatypes::Buffer& data, collectives::Address from, std::size_t* size) override;
     bool suspend(std::coroutine_handle<> waiter) override;
     bool suspend_until(FunctionRef<bool()> condition, std::coroutine_handle<> waiter) override;
     void nudge(collectives::Address peer) override;
@@ -69,6 +71,7 @@ private:
 
     Communicator& comm_;
     State& state_;
+    Series& series_;
     const Plan& plan_;
     const Identity& identity_;
     engine::Engine& engine_;

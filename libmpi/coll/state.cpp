@@ -18,7 +18,7 @@ std::size_t agreed_size(const Plan& plan) {
     switch (plan.kind) {
         case Kind::gather: return plan.root == collectives::nobody ? plan.receive_blocks[0].size() : plan.send.size();
         case Kind::scatter: return plan.root == collectives::nobody ? plan.send_blocks[0].size() : plan.receive.size();
-        case Kind::alltoall: return plan.receive_blocks[0].size();
+        case Kind::alltoall: return plan.send_blocks[0].size();
         case Kind::broadcast:
         case Kind::reduce:
         case Kind::allreduce:
@@ -28,17 +28,27 @@ std::size_t agreed_size(const Plan& plan) {
     }
 }
 
+bool all_share_memory(const Communicator& comm, const collectives::Team& mates) {
+    for (int rank = 1; rank < mates.size(); ++rank) {
+        if (!Process::current().shares_memory_with(comm.local_group().members()[mates.address(rank)])) return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 State::State(Communicator& comm) : comm_(comm), placement_(placement_of(comm.local_group())) {
     // A rooted collective across an intercommunicator leaves ranks out, so its groups cannot keep a board in step.
-    if (comm.inter()) host_.emplace();
+    if (comm.inter()) blocking_.host_ = nonblocking_.host_ = collectives::Host{};
 }
 
 const Identity& State::enter(const Plan& plan, Form form) {
     const Reach reach = comm_.inter() ? plan.reach : Reach::local_group;
-    Identity& latest = comm_.inter() && reach == Reach::local_group ? latest_within_group_ : latest_;
+    const auto counted =
+        comm_.inter() && reach == Reach::local_group ? &Series::latest_within_group_ : &Series::latest_;
+    Identity& latest = series(form).*counted;
     latest = {.sequence = latest.sequence + 1,
+              .others = ((is_blocking(form) ? nonblocking_ : blocking_).*counted).sequence,
               .kind = plan.kind,
               .custom_name = plan.custom ? plan.custom->name() : nullptr,
               .form = form,
@@ -46,11 +56,11 @@ const Identity& State::enter(const Plan& plan, Form form) {
               .operation = plan.operation,
               .root = plan.root == collectives::nobody ? comm_.rank() : plan.root,
               .bytes = agreed_size(plan)};
-    comm_.collectives_begun = latest_.sequence;
+    comm_.collectives_begun = position_after(blocking_.latest_.sequence, nonblocking_.latest_.sequence);
     return latest;
 }
 
-collectives::Task State::agree_on_host(collectives::Team mates) {
+collectives::Task Series::agree_on_host(const Communicator& comm, collectives::Team mates) {
     struct Terms {
         SharedArena::Offset board;
         std::uint64_t crowded;
@@ -58,7 +68,7 @@ collectives::Task State::agree_on_host(collectives::Team mates) {
     Terms terms{};
     Process& process = Process::current();
     if (mates.rank() == 0 && mates.size() > 1) {
-        terms.board = all_share_memory(mates)
+        terms.board = all_share_memory(comm, mates)
                           ? SharedBoard::allocate(*process.arena(), mates.size(), process.ranks_on_host())
                           : 0;
         terms.crowded = process.crowded() ? 1 : 0;
@@ -70,13 +80,6 @@ collectives::Task State::agree_on_host(collectives::Team mates) {
         process.give_up(error);  // The others would wait at the board for ever.
     }
     host_ = {board_ ? &board_->board() : nullptr, terms.crowded != 0};
-}
-
-bool State::all_share_memory(const collectives::Team& mates) const {
-    for (int rank = 1; rank < mates.size(); ++rank) {
-        if (!Process::current().shares_memory_with(comm_.local_group().members()[mates.address(rank)])) return false;
-    }
-    return true;
 }
 
 }  // namespace minimpi::coll

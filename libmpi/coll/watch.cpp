@@ -86,7 +86,7 @@ void compare_with_other_ranks(Communicator& comm, const Plan& plan, const Identi
     claim.set_words(comm.inter() || identity.form == Form::internal ? function : name_of(identity));
     if (compares_data) claim_common_data(plan, claim);
 
-    const Claims claims(comm, identity.sequence, settled);
+    const Claims claims(comm, identity.number(), settled);
     if (compares_data) compare_own_block(plan, comm.rank(), claims);
     if (comm.rank() == 0) {
         for (int rank = 1; rank < comm.size(); ++rank) claims.tell(rank, claim);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "collectives/scratch.hpp"
 #include "libmpi/core/call.hpp"
 #include "libmpi/core/error.hpp"
+#include "libmpi/type/tolerance.hpp"
 
 namespace minimpi {
 namespace {
@@ -36,6 +38,12 @@ const NamedOp named_ops[]{
     if (!op.operation()) fail(MPI_ERR_OP, "op is {}, which only one-sided calls take", op.name());
     fail(MPI_ERR_OP, "op is {}, which is not defined on {}; MPI_Op_create can make one that is", op.name(),
          type.predefined() ? quote(type.name()) : "this derived datatype");
+}
+
+[[gnu::cold]] void tolerate_reduction(const Op& op, const Datatype& type) {
+    // The message takes longer to make than most reductions.
+    if (settings().check)
+        tolerate(MPI_ERR_OP, text("op is {}, which is not defined on {}", op.name(), quote(type.name())));
 }
 
 /// Keeps a datatype's handle valid for a user's function, which may run after the user has freed the datatype.
@@ -89,12 +97,22 @@ Reduction::Reduction(Op& op, Datatype& type) : op_(&op), type_(&type) {
         kernel_ = find_kernel(*op.operation_, *primitive);
     }
     if (!kernel_) refuse_reduction(op, type);
+    if (is_extension(*op.operation_, *primitive)) tolerate_reduction(op, type);
 }
 
 void Reduction::apply(const std::byte* in, std::byte* inout, datatypes::Count count) const {
     if (kernel_) return kernel_(in, inout, inout, static_cast<std::size_t>(count));
     if (op_->function_) return call_user_op(op_->function_, const_cast<std::byte*>(in), inout, count, *type_);
     call_user_op(op_->large_function_, const_cast<std::byte*>(in), inout, count, *type_);
+}
+
+void Reduction::apply_locally(const datatypes::Buffer& in, const datatypes::Buffer& inout) const {
+    if (in.base != inout.base || in.size() == 0) return apply(in.base, inout.base, in.count);
+    tolerate(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
+    // A user's function may read its input after it has written a part of the result.
+    const collectives::Scratch copy(in);
+    datatypes::copy(in, copy.buffer());
+    apply(copy.buffer().base, inout.base, in.count);
 }
 
 }  // namespace minimpi

@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 
+#include "datatypes/buffer.hpp"
 #include "datatypes/reduction.hpp"
 #include "libmpi/core/object.hpp"
 #include "libmpi/type/datatype.hpp"
@@ -64,6 +65,9 @@ public:
 
     /// Sets `inout[i] = in[i] op inout[i]` for `count` elements of the datatype. A user's function runs unlocked.
     void apply(const std::byte* in, std::byte* inout, datatypes::Count count) const;
+
+    /// The same for MPI_Reduce_local, whose buffers may be one.
+    void apply_locally(const datatypes::Buffer& in, const datatypes::Buffer& inout) const;
 
 private:
     Ref<Op> op_;

@@ -41,8 +41,6 @@ Start starter(Task (*f)(Team, Blocks, Buffer, Reducer)) {
     return [f](const Collective& c, const Team& team) { return f(team, c.send_blocks, c.receive, c.reducer); };
 }
 
-enum class Needs { nothing, board, leaders };
-
 struct Algorithm {
     const char* name;
     Start start;
@@ -64,13 +62,13 @@ std::vector<Algorithm> algorithms() {
         {NAMED(barrier_through_leaders), Kind::barrier, Needs::leaders},
         {NAMED(broadcast_by_binomial_tree), Kind::broadcast},
         {NAMED(broadcast_by_wide_tree), Kind::broadcast},
-        {NAMED(broadcast_by_scatter_and_ring), Kind::broadcast},
+        {NAMED(broadcast_by_tree_or_ring), Kind::broadcast, Needs::nothing, Arithmetic::ordered, 40'000},
         {NAMED(broadcast_on_board), Kind::broadcast, Needs::board, Arithmetic::ordered, 50'000},
         {NAMED(broadcast_through_leaders), Kind::broadcast, Needs::leaders},
         {NAMED(gather_directly), Kind::gatherv},
-        {NAMED(gather_by_binomial_tree), Kind::gather},
+        {NAMED(gather_by_tree), Kind::gather},
         {NAMED(scatter_directly), Kind::scatterv},
-        {NAMED(scatter_by_binomial_tree), Kind::scatter},
+        {NAMED(scatter_by_tree), Kind::scatter},
         {NAMED(allgather_by_bruck), Kind::allgather},
         {NAMED(allgather_by_ring), Kind::allgather},
         {NAMED(allgather_through_root), Kind::allgather},
@@ -103,18 +101,6 @@ bool has_blocks(Kind kind) { return (kind >= Kind::gather && kind <= Kind::allto
 
 bool may_be_uneven(Kind kind) {
     return has_blocks(kind) && kind != Kind::gather && kind != Kind::scatter && kind != Kind::alltoall;
-}
-
-/// One host; or, for `leaders`, hosts that ranks fill in turn or are dealt out to at random.
-Cluster random_cluster(int ranks, Needs needs, std::mt19937& random) {
-    Cluster cluster{.boards = needs == Needs::board || random() % 2 == 0, .crowded = random() % 2 == 0};
-    const bool in_turn = random() % 2 == 0;
-    const std::uint64_t hosts = 2 + random() % 4;
-    for (int rank = 0; rank < ranks; ++rank) {
-        cluster.hosts.push_back(needs != Needs::leaders ? 0 : in_turn ? rank * hosts / ranks : random() % hosts);
-    }
-    if (needs == Needs::leaders) cluster.hosts.back() = cluster.hosts.front() + 1;
-    return cluster;
 }
 
 void require_results(const Simulation& simulation, std::deque<Example>& examples, int ranks) {

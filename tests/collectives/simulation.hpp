@@ -25,6 +25,20 @@ struct Cluster {
     bool crowded = false;
 };
 
+enum class Needs { nothing, board, leaders };
+
+/// One host; or, for `leaders`, hosts that ranks fill in turn or are dealt out to at random.
+inline Cluster random_cluster(int ranks, Needs needs, std::mt19937& random) {
+    Cluster cluster{.boards = needs == Needs::board || random() % 2 == 0, .crowded = random() % 2 == 0};
+    const bool in_turn = random() % 2 == 0;
+    const std::uint64_t hosts = 2 + random() % 4;
+    for (int rank = 0; rank < ranks; ++rank) {
+        cluster.hosts.push_back(needs != Needs::leaders ? 0 : in_turn ? rank * hosts / ranks : random() % hosts);
+    }
+    if (needs == Needs::leaders) cluster.hosts.back() = cluster.hosts.front() + 1;
+    return cluster;
+}
+
 class Simulation {
 public:
     /// Starts the call with that index at one rank.
@@ -64,7 +78,9 @@ private:
         Run(Simulation& in, int at, int index) : simulation(in), rank(at), call(index) {}
 
         void send(const Buffer& data, Address to) override { simulation.offer({this, data}, true, rank, to); }
-        void receive(const Buffer& data, Address from) override { simulation.offer({this, data}, false, from, rank); }
+        void receive(const Buffer& data, Address from, std::size_t* size) override {
+            simulation.offer({this, data, size}, false, from, rank);
+        }
 
         bool suspend(std::coroutine_handle<> handle) override {
             if (pending > 0) waiter = handle;
@@ -107,6 +123,7 @@ private:
     struct Offer {
         Run* run;
         Buffer data;
+        std::size_t* size = nullptr;
     };
 
     struct Channel {
@@ -145,7 +162,8 @@ private:
         channel.receives.pop_front();
         unmatched_ -= 2;
         datatypes::copy(send.data, receive.data);
-        receive.run->check_size(from, send.data.size(), receive.data.size());
+        if (receive.size) *receive.size = send.data.size();
+        if (!receive.size) receive.run->check_size(from, send.data.size(), receive.data.size());
         send.run->complete_message();
         receive.run->complete_message();
     }

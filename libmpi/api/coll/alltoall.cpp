@@ -13,8 +13,7 @@ int alltoall(const CollectiveCall& call, const Side& send, const Side& receive) 
             return;
         }
         plan.send_blocks = send.blocks(ranks, send_names, plan.send_list);
-        const int own = comm.inter() ? 0 : comm.rank();
-        check_apart(plan.send_blocks[own], plan.receive_blocks[own]);
+        plan.look_for_alias(comm);
     });
 }
 

@@ -38,6 +38,4 @@ Role take_root(const Communicator& comm, int root, Plan& plan) {
     return {.root = !comm.inter() && root == comm.rank(), .member = true};
 }
 
-void refuse_alias() { fail(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same memory; pass MPI_IN_PLACE for that"); }
-
 }  // namespace minimpi::api

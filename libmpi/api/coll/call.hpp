@@ -48,10 +48,4 @@ Role take_root(const Communicator& comm, int root, Plan& plan);
 /// Whether `address` is MPI_IN_PLACE where that can be allowed. On an intercommunicator it is refused as a buffer.
 inline bool in_place(const Communicator& comm, const void* address) { return address == MPI_IN_PLACE && !comm.inter(); }
 
-[[noreturn, gnu::cold]] void refuse_alias();
-
-inline void check_apart(const datatypes::Buffer& send, const datatypes::Buffer& receive) {
-    if (collectives::same(send, receive) && send.size() > 0 && receive.size() > 0) refuse_alias();
-}
-
 }  // namespace minimpi::api

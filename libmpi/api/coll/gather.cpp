@@ -11,7 +11,7 @@ void take_own_block(const Communicator& comm, const Side& send, bool receives, P
         return;
     }
     plan.send = send.buffer(send_names);
-    if (receives && !comm.inter()) check_apart(plan.send, plan.receive_blocks[comm.rank()]);
+    plan.look_for_alias(comm);
 }
 
 int gather(const CollectiveCall& call, const Side& send, const Side& receive, int root) {

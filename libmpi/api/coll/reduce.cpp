@@ -21,7 +21,7 @@ struct Vectors {
             plan.send = plan.receive;
         } else if (contributes) {
             plan.send = buffer(send, count, type, contribution_names);
-            check_apart(plan.send, plan.receive);
+            plan.look_for_alias(comm);
         }
         plan.reduce_with(operation(op), datatype(type));
     }
@@ -56,7 +56,7 @@ int reduce_scatter(const CollectiveCall& call, const Side& send, void* receive, 
         plan.send_blocks = overwrites ? send.at(receive).blocks(comm.size(), output_names, plan.send_list)
                                       : send.blocks(comm.size(), input_names, plan.send_list);
         plan.receive = buffer(receive, plan.send_blocks[comm.rank()].count, send.type(), output_names);
-        if (!overwrites) check_apart(plan.send_blocks.joined(), plan.receive);
+        if (!overwrites) plan.look_for_alias(comm);
         plan.reduce_with(operation(op), datatype(send.type()));
     });
 }

@@ -12,7 +12,7 @@ int scatter(const CollectiveCall& call, const Side& send, const Side& receive, i
             plan.receive = plan.send_blocks[root];
         } else if (role.member) {
             plan.receive = receive.buffer(receive_names);
-            if (role.root) check_apart(plan.send_blocks[root], plan.receive);
+            plan.look_for_alias(comm);
         }
     });
 }

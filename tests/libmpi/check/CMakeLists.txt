@@ -7,7 +7,6 @@ minimpi_add_unit_tests(check USES process_runner nlohmann_json::nlohmann_json)
 target_compile_definitions(check_tests PRIVATE SUBJECT="$<TARGET_FILE:subject>")
 add_dependencies(check_tests subject mpirun)
 
-# Large correct programs must raise no alarm. The case that is left out is a mismatch on purpose.
-minimpi_add_test(check.coll ${MINIMPI_BIN_DIR}/mpirun -n 3 --check $<TARGET_FILE:coll_tests>
-                 "~a broadcast of another size*")
+# Large correct programs must raise no alarm.
+minimpi_add_test(check.coll ${MINIMPI_BIN_DIR}/mpirun -n 3 --check $<TARGET_FILE:coll_tests> "~[misuse]")
 minimpi_add_test(check.rma ${MINIMPI_BIN_DIR}/mpirun -n 3 --check $<TARGET_FILE:rma_tests>)

@@ -29,6 +29,28 @@ TEST_CASE("--check reports collectives that differ in size or type") {
     expect_report("division", {"with other counts for the ranks"});
 }
 
+TEST_CASE("--check names the misuses that an ordinary run lets pass") {
+    const std::vector<std::pair<std::string, std::string>> misuses{
+        {"roomy", "scatter with root 0, 4 x int32"},
+        {"alias", "sendbuf and recvbuf are the same memory"},
+        {"local_alias", "inbuf and inoutbuf are the same buffer"},
+        {"max_of_bytes", "MPI_MAX, which is not defined on"},
+        {"order", "rank 0: barrier\n  rank 2: nonblocking barrier"}};
+    for (const auto& [program, name] : misuses) {
+        CAPTURE(program);
+        CHECK(run_subject("", program).status == 0);
+        const harness::Result result = run_subject("--check", program);
+        CHECK(result.status != 0);
+        CHECK_THAT(result.err, ContainsSubstring(name));
+    }
+}
+
+TEST_CASE("a blocking collective never meets a nonblocking one, and the deadlock report says so") {
+    const harness::Result result = run_subject("", "form");
+    CHECK(result.status == 35);
+    CHECK_THAT(result.err, ContainsSubstring("rank 0 has called barrier, and rank 2 nonblocking barrier"));
+}
+
 TEST_CASE("--check reports a send and a receive whose type signatures differ") {
     expect_report("type", {R"(rank 0 sent 4 x int32 (16 bytes) with tag 7 on "two\nlines")", "received as 4 x float",
                            "MPI_Recv at subject.c:"});

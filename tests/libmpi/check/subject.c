@@ -26,6 +26,25 @@ static void nonblocking_root(void) {
     MPI_Wait(requests, IGNORE);
 }
 
+static void roomy(void) { MPI_Scatter(out, 1, MPI_INT, in, rank == 0 ? 1 : 4, MPI_INT, 0, WORLD); }
+static void alias(void) { MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, WORLD); }
+static void local_alias(void) { MPI_Reduce_local(in, in, 1, MPI_INT, MPI_SUM); }
+static void max_of_bytes(void) { MPI_Allreduce(out, in, 1, MPI_BYTE, MPI_MAX, WORLD); }
+
+static void order(void) {
+    if (rank == 2) MPI_Ibarrier(WORLD, requests);
+    MPI_Barrier(WORLD);
+    if (rank != 2) MPI_Ibarrier(WORLD, requests);
+    MPI_Wait(requests, IGNORE);
+}
+
+static void form(void) {
+    if (rank != 2) MPI_Barrier(WORLD);
+    if (rank != 2) return;
+    MPI_Ibarrier(WORLD, requests);
+    MPI_Wait(requests, IGNORE);
+}
+
 static void pair_counts(void) {
     const int counts[] = {1, 1, 2}, places[] = {0, 4, 8};
     MPI_Gatherv(out, 1, MPI_INT, in, counts, places, MPI_INT, 1, WORLD);
@@ -182,6 +201,12 @@ static const struct {
                 PROGRAM(collective_type),
                 PROGRAM(own_block),
                 PROGRAM(nonblocking_root),
+                PROGRAM(roomy),
+                PROGRAM(alias),
+                PROGRAM(local_alias),
+                PROGRAM(max_of_bytes),
+                PROGRAM(order),
+                PROGRAM(form),
                 PROGRAM(pair_counts),
                 PROGRAM(division),
                 PROGRAM(type),

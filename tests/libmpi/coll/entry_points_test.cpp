@@ -3,55 +3,6 @@
 
 namespace {
 
-/// The world, or an intercommunicator between its first third and the rest.
-class Sides {
-public:
-    explicit Sides(bool across) : inter(across && world_.size > 1), comm(world_), peers(world_.size) {
-        if (inter) {
-            const int boundary = (world_.size + 2) / 3;
-            first_group_ = world_.rank < boundary;
-            MPI_Comm local = MPI_COMM_NULL;
-            MPI_Comm_split(world_, first_group_ ? 0 : 1, 0, &local);
-            MPI_Intercomm_create(local, 0, world_, first_group_ ? boundary : 0, 0, &comm);
-            MPI_Comm_free(&local);
-            MPI_Comm_remote_size(comm, &peers);
-        }
-        rank = rank_in(comm);
-        size = size_of(comm);
-        is_root = first_group_ && rank == size - 1;
-        is_member = !inter || !first_group_;
-        root = is_member ? peers - 1 : is_root ? MPI_ROOT : MPI_PROC_NULL;
-    }
-    Sides(const Sides&) = delete;
-    ~Sides() {
-        if (inter) MPI_Comm_free(&comm);
-    }
-
-private:
-    World world_;
-    bool first_group_ = true;
-
-public:
-    bool inter;
-    MPI_Comm comm;
-    int peers;
-    int rank;
-    int size;
-    bool is_root;
-    bool is_member;
-    int root;
-};
-
-void in_every_form(void (*check)(int form, const Sides& sides)) {
-    for (const bool across : {false, true}) {
-        const Sides sides(across);
-        for (int form = 0; form < form_count; ++form) {
-            CAPTURE(across, form);
-            check(form, sides);
-        }
-    }
-}
-
 Ints backwards(int count, int unit = 1) {
     return tabulate(count, [&](int i) { return (count - 1 - i) * unit; });
 }

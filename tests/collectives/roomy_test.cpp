@@ -1,0 +1,135 @@
+// Collectives whose receive buffers are larger than what is sent, on either side of each size at which an algorithm
+// changes.
+#include "tests/collectives/example.hpp"
+#include "tests/collectives/simulation.hpp"
+#include "tests/harness/catch.hpp"
+
+namespace minimpi::collectives::testing {
+namespace {
+
+/// In words, for each rank.
+using Counts = std::function<Count(int rank)>;
+
+Counts always(Count count) {
+    return [count](int) { return count; };
+}
+
+class Transfer {
+public:
+    Transfer(Kind kind, int ranks, int root, const Counts& sent, const Counts& room, std::mt19937& random)
+        : calls(ranks) {
+        const bool one_sender = kind == Kind::broadcast || kind == Kind::scatter;
+        const bool block_for_each = kind == Kind::scatter || kind == Kind::alltoall;
+        const auto array = [&](Count count) -> Array& {
+            return arrays_.emplace_back(count, std::array{1, 1, 2, -1}[random() % 4], random());
+        };
+        std::vector<Array*> sources(ranks);
+        for (int rank = 0; rank < ranks; ++rank) {
+            calls[rank] = {.kind = kind, .root = root};
+            if (one_sender && rank != root) continue;
+            sources[rank] = &array(sent(rank) * (block_for_each ? ranks : 1));
+            if (block_for_each) calls[rank].send_blocks = Blocks::split(sources[rank]->buffer(), ranks);
+            if (!block_for_each)
+                (kind == Kind::broadcast ? calls[rank].receive : calls[rank].send) = sources[rank]->buffer();
+        }
+        for (int rank = 0; rank < ranks; ++rank) {
+            if (rank == root ? kind == Kind::broadcast : kind == Kind::gather) continue;
+            Array& result = array(room(rank) * (one_sender ? 1 : ranks));
+            if (one_sender) calls[rank].receive = result.buffer();
+            if (!one_sender) calls[rank].receive_blocks = Blocks::split(result.buffer(), ranks);
+            for (int from = 0; from < ranks; ++from) {
+                for (Count i = 0; sources[from] && i < std::min(sent(from), room(rank)); ++i) {
+                    result.expect((one_sender ? 0 : from * room(rank)) + i,
+                                  sources[from]->initial((block_for_each ? rank * sent(from) : 0) + i));
+                }
+            }
+        }
+    }
+
+    bool as_expected() const { return std::ranges::all_of(arrays_, &Array::as_expected); }
+
+    std::vector<Collective> calls;
+
+private:
+    std::deque<Array> arrays_;
+};
+
+/// Runs it twice, to show that the ranks stay in step. Returns the faults of the second run.
+std::vector<std::optional<Fault>> simulate(const Transfer& transfer, Needs needs, std::mt19937& random) {
+    const int ranks = static_cast<int>(transfer.calls.size());
+    Simulation simulation(random_cluster(ranks, needs, random), static_cast<unsigned>(random()));
+    REQUIRE(simulation.run(2, [&](int, const Team& team) { return run(transfer.calls[team.rank()], team); }));
+    std::vector<std::optional<Fault>> faults(ranks);
+    for (int rank = 0; rank < ranks; ++rank) faults[rank] = simulation.fault(rank, 1);
+    return faults;
+}
+
+void require_success(Kind kind, int ranks, const Counts& sent, const Counts& room, std::mt19937& random) {
+    for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::board, Needs::leaders}) {
+        const int root = static_cast<int>(random() % ranks);
+        CAPTURE(kind, ranks, needs, root, sent(root), room(root));
+        const Transfer transfer(kind, ranks, root, sent, room, random);
+        for (const auto& fault : simulate(transfer, needs, random)) REQUIRE(!fault);
+        REQUIRE(transfer.as_expected());
+    }
+}
+
+TEST_CASE("a broadcast fills only the start of a roomy buffer") {
+    std::mt19937 random(1);
+    for (const int ranks : {2, 3, 6}) {
+        for (const Count sent : {1, 7, 2'500, 33'000}) {
+            const auto room = [&](int rank) { return sent + std::array{33'000, 1, 0}[rank % 3]; };
+            require_success(Kind::broadcast, ranks, always(sent), room, random);
+        }
+    }
+}
+
+TEST_CASE("a scatter or gather fills only the start of each roomy block") {
+    std::mt19937 random(2);
+    for (const int ranks : {2, 5, 67}) {
+        for (const Count sent : {1, 128, 129}) {
+            require_success(
+                Kind::scatter, ranks, always(sent), [&](int rank) { return sent + rank % 3 * 70; }, random);
+            require_success(Kind::gather, ranks, always(sent), always(200), random);
+        }
+        require_success(
+            Kind::gather, ranks, [](int rank) { return 1 + rank * 37 % 200; }, always(200), random);
+    }
+}
+
+TEST_CASE("an allgather or all-to-all fills only the start of each roomy block") {
+    std::mt19937 random(3);
+    for (const int ranks : {2, 3, 9, 67}) {
+        for (const Count room : {4, 20, 9'000}) {
+            if (room * ranks > 30'000) continue;
+            require_success(Kind::allgather, ranks, always(1), always(room), random);
+            require_success(
+                Kind::allgather, ranks, [&](int rank) { return rank == 1 ? 0 : room; }, always(room), random);
+            require_success(
+                Kind::alltoall, ranks, always(room / 2), [&](int rank) { return room / 2 + rank % 2 * room; }, random);
+            require_success(
+                Kind::alltoall, ranks, [&](int rank) { return room - rank % 2; }, always(room), random);
+        }
+    }
+}
+
+TEST_CASE("a rank with too little room has a fault, and leaves none waiting") {
+    std::mt19937 random(4);
+    for (const Kind kind : {Kind::broadcast, Kind::scatter, Kind::gather, Kind::allgather, Kind::alltoall}) {
+        const bool rooted = kind != Kind::allgather && kind != Kind::alltoall;
+        for (const int ranks : {2, 9, 67}) {
+            for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::board, Needs::leaders}) {
+                for (const Count sent : {3, !rooted ? 9 : kind == Kind::broadcast && ranks < 10 ? 33'000 : 200}) {
+                    CAPTURE(kind, ranks, needs, sent);
+                    const auto room = [&](int rank) { return rank == 1 ? 2 : sent; };
+                    const Transfer transfer(kind, ranks, kind == Kind::gather ? 1 : 0, always(sent), room, random);
+                    const std::optional<Fault> fault = simulate(transfer, needs, random)[1];
+                    REQUIRE((fault && fault->sent > fault->expected));
+                }
+            }
+        }
+    }
+}
+
+}  // namespace
+}  // namespace minimpi::collectives::testing
