@@ -8,7 +8,7 @@ tests=$(cd "$(dirname "$0")" && pwd)
 prefix="$build/tests/install/moved prefix"
 work="$build/tests/install/$(basename "$0" .sh).work"
 
-unset LD_LIBRARY_PATH MAKEFLAGS CC CXX MPICC MPI_HOME {MINIMPI,OMPI,MPICH}_{CC,CXX}
+unset LD_LIBRARY_PATH MAKEFLAGS CC CXX MPICC MPICXX MPI_HOME {MINIMPI,OMPI,MPICH,I_MPI}_{CC,CXX}
 export PATH="$prefix/bin:$PATH"
 
 rm -rf "$work"
