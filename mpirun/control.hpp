@@ -71,11 +71,28 @@ struct SignalRanks {
     static auto fields(auto& self) { return std::tie(self.signal, self.from_terminal); }
 };
 
+/// The user has signalled mpirun to end. The agent passes the signal on, and waits for those who handle it.
+struct Interrupt {
+    std::int32_t signal = 0;
+    bool from_terminal = false;
+    static auto fields(auto& self) { return std::tie(self.signal, self.from_terminal); }
+};
+
+/// Follows Interrupt. Answered by StillHandling, if any rank is spared.
+struct KillUnlessHandling {};
+
+/// The job has failed: the agent sends SIGTERM or SIGKILL, and waits for no handler.
+struct KillRanks {
+    std::int32_t signal = 0;
+    static auto fields(auto& self) { return std::tie(self.signal); }
+};
+
 /// A rank has failed after MPI_Finalize: ranks that use MPI from now on are to be killed, and the others left alone.
 struct KillMpiUsers {};
 
-using ToAgent = std::variant<Heartbeat, Note, Prepare, Launch, Input, OutputWritten, SignalRanks, KillMpiUsers,
-                             oob::Contacts, oob::Release, oob::Survey, Examine, oob::TraceWritten, oob::NameReply>;
+using ToAgent = std::variant<Heartbeat, Note, Prepare, Launch, Input, OutputWritten, SignalRanks, Interrupt,
+                             KillUnlessHandling, KillRanks, KillMpiUsers, oob::Contacts, oob::Release, oob::Survey,
+                             Examine, oob::TraceWritten, oob::NameReply>;
 
 // From an agent.
 
@@ -118,13 +135,18 @@ struct Failure {
     static auto fields(auto& self) { return std::tie(self.kind, self.status, self.message); }
 };
 
+struct StillHandling {
+    oob::RankSet ranks;
+    static auto fields(auto& self) { return std::tie(self.ranks); }
+};
+
 /// The last message: every rank of the host has exited, and its output has been sent.
 struct Finished {};
 
 /// A Contact is one that a rank has published. EnterBarrier stands for all ranks of the host that still run.
 using FromAgent = std::variant<Heartbeat, Note, Ready, Output, InputTaken, Notice, RankJoined, RankNeverJoined, Failure,
-                               Finished, oob::Contact, oob::Lookup, oob::EnterBarrier, RankWaits, RankExited, Findings,
-                               oob::TraceBatch, oob::NameRequest>;
+                               StillHandling, Finished, oob::Contact, oob::Lookup, oob::EnterBarrier, RankWaits,
+                               RankExited, Findings, oob::TraceBatch, oob::NameRequest>;
 
 /// How an agent sends. It never calls back into the agent.
 using Uplink = std::function<void(FromAgent)>;

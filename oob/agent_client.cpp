@@ -73,8 +73,13 @@ public:
     std::uint64_t last_survey() const override { return last_survey_; }
 
     void report(const Snapshot& snapshot) override {
-        // A rank that says nothing counts as running, which is better than losing its connection.
-        if (wire::encode(snapshot).size() < longest_frame_from_rank) try_to_send(snapshot);
+        if (wire::encode(snapshot).size() < longest_frame_from_rank) return void(try_to_send(snapshot));
+        // An unknown need proves nothing, and the rank's call still shows in reports.
+        try_to_send(Snapshot{.survey = snapshot.survey,
+                             .epoch = snapshot.epoch,
+                             .call = snapshot.call,
+                             .address = snapshot.address,
+                             .needs = {{.words = "more requests than can be reported"}}});
     }
 
     void send_trace(TraceBatch&& batch) override {
@@ -89,12 +94,12 @@ public:
     }
 
     [[noreturn]] void abort(int code, std::string_view reason) override {
-        abort_at({code, std::string(reason.substr(0, longest_frame_from_rank / 2))});
+        abort_at({code, std::string(reason.substr(0, longest_text_from_rank))});
     }
 
     [[noreturn]] void abort_at(Abort&& request) override {
         flush_before_abort();
-        request.memory_map.resize(std::min(request.memory_map.size(), longest_frame_from_rank / 2));
+        request.memory_map.resize(std::min(request.memory_map.size(), longest_text_from_rank));
         try_to_send(request);
         ::_exit(abort_status(request.code));
     }
@@ -142,6 +147,7 @@ private:
     }
 
     static void handle(const Refusal& refusal) { throw std::runtime_error(refusal.reason); }
+    static void handle(const RankEnvironment&) { throw wire::Malformed("an environment that was not asked for"); }
     void handle(SlotTaken) { slot_taken_ = true; }
     void handle(RelayOpened) { relay_ = take_descriptor(); }
     void handle(Survey survey) { last_survey_ = survey.number; }
@@ -168,6 +174,8 @@ private:
     bool released_ = false;
 };
 
+}  // namespace
+
 UniqueFd connect_to_agent(std::string_view address) {
     try {
         UniqueFd socket = connect_locally(address);
@@ -181,8 +189,6 @@ UniqueFd connect_to_agent(std::string_view address) {
     }
     throw std::runtime_error("mpirun and its ranks must run as the same user");
 }
-
-}  // namespace
 
 std::unique_ptr<Client> join_agent(std::string_view address, int rank) {
     auto client = std::make_unique<AgentClient>(connect_to_agent(address), address);

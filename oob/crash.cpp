@@ -22,7 +22,7 @@ constinit std::atomic_flag crashing;
 
 // Untouched, and so free, until a crash.
 constinit std::array<std::byte, 64 * KiB> handler_stack{};
-constinit std::array<std::byte, longest_frame_from_rank> crash_frame{};
+constinit std::array<std::byte, longest_text_from_rank> crash_frame{};
 
 struct Walk {
     decltype(Crash::stack) stack{};

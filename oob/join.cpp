@@ -7,7 +7,9 @@
 #include "oob/pmi/pmi_client.hpp"
 #include "oob/pmi/watch.hpp"
 #include "oob/protocol.hpp"
+#include "oob/recovery.hpp"
 #include "oob/solo_client.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::oob {
@@ -68,6 +70,9 @@ int rank_in_environment() {
 }  // namespace
 
 std::unique_ptr<Client> join() {
+    if (!std::getenv(agent_variable) && !foreign_launcher()) recover_environment();
+    settings();  // A bad one is best refused before other ranks count on this one.
+
     const char* address = std::getenv(agent_variable);
     const ForeignLauncher* foreign = address ? nullptr : foreign_launcher();
     if (!foreign && (!address || *address == '\0')) return make_solo_client();

@@ -15,4 +15,10 @@ inline bool arm_lifeline(int reading_end, pid_t victim) {
            ::fcntl(reading_end, F_SETFL, O_ASYNC) == 0;
 }
 
+inline void disarm_lifeline(int reading_end) { ::fcntl(reading_end, F_SETFL, 0); }
+
+inline bool is_armed_lifeline(int fd) {
+    return ::fcntl(fd, F_GETSIG) == SIGKILL && (::fcntl(fd, F_GETFL) & O_ASYNC) != 0;
+}
+
 }  // namespace minimpi::oob

@@ -2,11 +2,15 @@
 
 #include <sys/time.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
+
+#include "support/small_file.hpp"
+#include "support/text.hpp"
 
 namespace minimpi::oob {
 namespace {
@@ -50,6 +54,25 @@ UniqueFd connect_locally(std::string_view name, timeval patience) {
         if (errno != EINTR) throw_errno("connect");
     }
     return socket;
+}
+
+std::vector<Listener> listeners_beside(pid_t process, const std::string& prefix) {
+    enum Column { flags = 3, inode = 6, path, count };
+    constexpr std::string_view listening = "00010000";
+    std::vector<Listener> listeners;
+    for (const std::string& line : split(read_small_file(text("/proc/{}/net/unix", process)), "\n")) {
+        const std::vector<std::string> columns = split(line, " ");
+        if (columns.size() == count && columns[flags] == listening && columns[path].starts_with("@" + prefix)) {
+            listeners.push_back({columns[path].substr(1), columns[inode]});
+        }
+    }
+    return listeners;
+}
+
+std::string unique_name(const std::string& prefix) {
+    std::uint64_t random = 0;
+    checked(::getentropy(&random, sizeof random), "getentropy");
+    return text("{}{:016x}", prefix, random);
 }
 
 ucred peer_of(int socket) {

@@ -6,7 +6,9 @@
 
 #include <deque>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/bytes.hpp"
 #include "support/posix.hpp"
@@ -16,6 +18,18 @@ namespace minimpi::oob {
 UniqueFd listen_locally(std::string_view name);
 /// `patience` limits this call and each later one on the socket. Zero means no limit.
 UniqueFd connect_locally(std::string_view name, timeval patience = {});
+
+struct Listener {
+    std::string name;
+    /// As in /proc/PID/fd.
+    std::string inode;
+};
+
+/// Those whose names begin with `prefix`, in the network namespace of `process`.
+std::vector<Listener> listeners_beside(pid_t process, const std::string& prefix);
+
+/// `prefix`, and digits that nobody can guess in advance.
+std::string unique_name(const std::string& prefix);
 
 /// Who is at the other end. Any user can reach an abstract name, so both sides check.
 ucred peer_of(int socket);

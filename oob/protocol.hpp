@@ -20,10 +20,15 @@ inline constexpr const char* agent_variable = "MINIMPI_AGENT";
 /// The slot that the process may claim there.
 inline constexpr const char* rank_variable = "MINIMPI_RANK";
 
-/// Changes whenever a message here or between agents does.
-inline constexpr std::uint32_t protocol_version = 4;
+/// How the name of an agent's socket begins. The rest is random, since process ids repeat between containers.
+inline std::string agent_address_prefix(pid_t agent) { return "minimpi-" + std::to_string(agent) + "-"; }
 
-inline constexpr std::size_t longest_frame_from_rank = MiB;
+/// Changes whenever a message here or between agents does.
+inline constexpr std::uint32_t protocol_version = 5;
+
+inline constexpr std::size_t longest_frame_from_rank = 256 * MiB;
+/// Of an abort's reason, or a memory map. A longer one is cut short.
+inline constexpr std::size_t longest_text_from_rank = MiB;
 inline constexpr std::size_t longest_note = 4 * KiB;
 
 /// The first message. Answered by Welcome, SlotTaken or Refusal.
@@ -80,9 +85,12 @@ struct Crash {
     static auto fields(auto& self) { return std::tie(self.stack, self.memory_map); }
 };
 
+/// From a process that has not joined. Answered by RankEnvironment or Refusal.
+struct RecoverEnvironment {};
+
 /// A NameRequest is answered by a NameReply, also to a process that has not joined.
 using FromRank = std::variant<Join, Publish, Lookup, OpenRelay, EnterBarrier, UsingMpi, Abort, Snapshot, Crash,
-                              TraceBatch, NameRequest>;
+                              TraceBatch, NameRequest, RecoverEnvironment>;
 
 struct Refusal {
     std::string reason;
@@ -121,9 +129,15 @@ struct Survey {
     static auto fields(auto& self) { return std::tie(self.number); }
 };
 
+/// The MINIMPI_* variables with which the asker's rank was started, as NAME=value entries.
+struct RankEnvironment {
+    std::vector<std::string> entries;
+    static auto fields(auto& self) { return std::tie(self.entries); }
+};
+
 /// Refusal stays first, so that every version understands it.
-using ToRank =
-    std::variant<Refusal, Welcome, SlotTaken, Contacts, RelayOpened, Release, Survey, TraceWritten, NameReply>;
+using ToRank = std::variant<Refusal, Welcome, SlotTaken, Contacts, RelayOpened, Release, Survey, TraceWritten,
+                            NameReply, RankEnvironment>;
 
 /// The exit status of a job that fails a check of --check.
 inline constexpr int check_status = 36;

@@ -41,7 +41,6 @@ Process::~Process() = default;
 
 Process& Process::retain() {
     if (!instance) {
-        settings();  // A bad one is best refused before other ranks count on this one.
         instance = new Process(oob::join());
         start_logging(text("rank {}", instance->job().self.rank));
         instance->open_transports();

@@ -3,14 +3,11 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "mpirun/agent/binding.hpp"
-#include "mpirun/diagnosis/locator.hpp"
 #include "support/log.hpp"
 
 namespace minimpi::launcher {
@@ -42,6 +39,7 @@ void Agent::handle(Launch launch) {
         const auto* specific = dynamic_cast<const LaunchError*>(&error);
         uplink_(Failure{Failure::Kind::launch, specific ? specific->status : failure_status,
                         text("on {}: {}", host(), explain(error))});
+        outcome_ = Outcome::failed;
         std::erase_if(ranks_, [](const auto& entry) { return !entry.second.process; });
     }
     finish_when_over();
@@ -50,9 +48,9 @@ void Agent::handle(Launch launch) {
 void Agent::list_ranks() {
     const std::vector<std::uint32_t>& host_of_rank = launch_.job.host_of_rank;
     const auto count = static_cast<std::size_t>(std::ranges::count(host_of_rank, launch_.host));
-    // Two output pipes, two lifelines and a connection for each rank. Ranks inherit the limit, and may want several
-    // connections to each peer.
-    const std::size_t needed = 5 * count + 32;
+    // Two output pipes, three ends of lifelines and a connection for each rank. Ranks inherit the limit, and may want
+    // several connections to each peer.
+    const std::size_t needed = 6 * count + 32;
     allow_open_files(needed, 2 * needed + 8 * host_of_rank.size(), text("starting {} ranks", count));
 
     int number = 0;
@@ -66,10 +64,9 @@ void Agent::list_ranks() {
 // All ranks start before any is served. Those that start first then sleep in MPI_Init, instead of competing for the
 // CPUs while they wait for the others.
 void Agent::start_ranks() {
-    std::map<int, Executable> executables;
     for (const auto& entry : ranks_) {
         const int program = entry.second.program;
-        executables.try_emplace(program, launch_.programs[program], launch_.environment, reception_.address());
+        executables_.try_emplace(program, launch_.programs[program], launch_.environment, reception_.address());
     }
     const std::vector<CpuList> cpus = cpus_of_local_ranks(launch_);
     shared_memory_.reset(checked(::memfd_create("minimpi", MFD_CLOEXEC), "cannot make shared memory"));
@@ -79,7 +76,7 @@ void Agent::start_ranks() {
     for (auto& entry : ranks_) {
         Rank& rank = entry.second;
         const CpuMask mask = cpus.empty() ? CpuMask{} : mask_of(cpus[local_rank]);
-        start_rank(rank, executables.at(rank.program), local_rank, no_input.get(), cpus.empty() ? nullptr : &mask);
+        start_rank(rank, executables_.at(rank.program), local_rank, no_input.get(), cpus.empty() ? nullptr : &mask);
         if (launch_.binding.report) {
             const std::string where = cpus.empty() ? "not bound" : "bound to CPUs " + describe_cpus(cpus[local_rank]);
             uplink_(Notice{text("rank {} on {} is {}", rank.number, host(), where)});
@@ -115,25 +112,6 @@ void Agent::handle(Input input) {
     input_queue_.push({.bytes = std::move(input.bytes), .done = [this] { uplink_(InputTaken{}); }});
 }
 
-void Agent::handle(SignalRanks request) {
-    for (const auto& entry : ranks_) entry.second.process->signal(request.signal, request.from_terminal);
-}
-
-void Agent::handle(KillMpiUsers) {
-    killing_mpi_users_ = true;
-    for (auto& entry : ranks_) {
-        // A rank that has left the barrier may have said so, and may even have gone on to another session.
-        if (entry.second.member) entry.second.member->channel->catch_up();
-        kill_if_using_mpi(entry.second);
-    }
-}
-
-void Agent::kill_if_using_mpi(Rank& rank) {
-    if (!killing_mpi_users_ || rank.phase != Phase::using_mpi) return;
-    rank.accounted_for = true;
-    rank.process->signal(SIGKILL);
-}
-
 void Agent::handle(oob::Release) {
     in_barrier_ = 0;
     for (auto& entry : ranks_) {
@@ -142,56 +120,6 @@ void Agent::handle(oob::Release) {
         rank.phase = Phase::released;
         rank.member->send(oob::Release{});
     }
-}
-
-void Agent::rank_exited(Rank& rank, int wait_status) {
-    // Its last words may still be in the socket.
-    if (rank.member) rank.member->channel->catch_up();
-    output_.catch_up(rank.number);
-    rank.process->exited();
-    rank.missing.cancel();
-    --running_;
-    if (rank.phase == Phase::in_barrier) --in_barrier_;
-
-    const int status = shell_status(wait_status);
-    const std::string how = describe_exit(wait_status);
-    log(Topic::launch, "rank {} {}", rank.number, how);
-    if (launch_.report_exits) uplink_(Notice{text("rank {} on {} {}", rank.number, host(), how)});
-    if (rank.phase == Phase::done_with_mpi) {
-        uplink_(RankExited{rank.number});
-        if (status != 0) fail(rank, Failure::Kind::rank_after_mpi, status, how + " after MPI_Finalize");
-    } else if (rank.phase != Phase::started && WIFEXITED(wait_status)) {
-        fail(rank, Failure::Kind::rank, status != 0 ? status : failure_status, how + " without calling MPI_Finalize");
-    } else if (status != 0) {
-        fail(rank, Failure::Kind::rank, status, how);
-    } else if (!std::exchange(told_never_joined_, true)) {
-        uplink_(RankNeverJoined{rank.number});
-    }
-    report_barrier_when_full();
-    finish_when_over();
-}
-
-void Agent::fail(Rank& rank, Failure::Kind kind, int status, std::string_view cause) {
-    if (std::exchange(rank.accounted_for, true)) return;
-    output_.catch_up(rank.number);
-    // Only the first failure is printed, and a backtrace takes time.
-    const std::string backtrace = rank.crash && !std::exchange(told_backtrace_, true) ? backtrace_of(*rank.crash) : "";
-    uplink_(Failure{kind, status, text("rank {} on {} {}{}", rank.number, host(), cause, backtrace)});
-}
-
-void Agent::finish_when_over() {
-    if (running_ > 0 || finished_) return;
-    // A rank's child, such as a tee, gets a moment to pass on its last lines, but cannot hold up the job.
-    if (output_.all_closed() || !lingering_.running()) {
-        lingering_.start(Seconds(output_.all_closed() ? 0 : 0.2), [this] { finish(); });
-    }
-}
-
-void Agent::finish() {
-    finished_ = true;
-    for (auto& entry : ranks_) entry.second.process.reset();
-    output_.close_all();
-    uplink_(Finished{});
 }
 
 }  // namespace minimpi::launcher

@@ -6,6 +6,7 @@
 #include "mpirun/agent/contact_cache.hpp"
 #include "mpirun/agent/host_facts.hpp"
 #include "mpirun/agent/name_desk.hpp"
+#include "mpirun/agent/orphans.hpp"
 #include "mpirun/agent/output_pipes.hpp"
 #include "mpirun/agent/rank_process.hpp"
 #include "mpirun/agent/reception.hpp"
@@ -42,6 +43,8 @@ private:
         int number;
         int program;
         Phase phase = Phase::started;
+        /// Its process has exited, and no member is waited for.
+        bool gone = false;
         /// Its failure has been reported, or is our own doing.
         bool accounted_for = false;
         std::optional<RankProcess> process;
@@ -53,6 +56,14 @@ private:
         Timer missing;
     };
 
+    enum class Outcome { good, interrupted, failed };
+
+    /// A process that did not ignore the user's signal.
+    struct Handler {
+        int rank;
+        ProcessStatus process;
+    };
+
     // From the coordinator: agent.cpp.
     void handle(Heartbeat) {}
     void handle(const Note& note);
@@ -60,8 +71,6 @@ private:
     void handle(Launch launch);
     void handle(Input input);
     void handle(OutputWritten written) { output_.acknowledge(written); }
-    void handle(SignalRanks request);
-    void handle(KillMpiUsers);
     void handle(oob::Contacts contacts) { contacts_.add(std::move(contacts)); }
     void handle(oob::Release);
     void handle(oob::Survey survey) { examiner_.survey(survey); }
@@ -69,11 +78,21 @@ private:
     void handle(const oob::NameReply& reply) { names_.answer(reply); }
     void handle(Examine request) { examiner_.examine(std::move(request)); }
 
-    // The lives of processes: agent.cpp.
+    // Starting: agent.cpp.
     void list_ranks();
     void start_ranks();
     void start_rank(Rank& rank, const Executable& executable, int local_rank, int no_input, const CpuMask* cpus);
+
+    // Ending: ending.cpp.
+    void handle(SignalRanks request);
+    void handle(Interrupt interrupt);
+    void handle(KillUnlessHandling);
+    void handle(KillRanks request);
+    void handle(KillMpiUsers);
+    void await_handlers();
     void rank_exited(Rank& rank, int wait_status);
+    void await_member(Rank& rank);
+    void rank_gone(Rank& rank);
     void fail(Rank& rank, Failure::Kind kind, int status, std::string_view cause);
     void kill_if_using_mpi(Rank& rank);
     void finish_when_over();
@@ -84,7 +103,9 @@ private:
     void serve(const std::shared_ptr<Visitor>& visitor, oob::FromRank message);
     void join(const std::shared_ptr<Visitor>& visitor, const oob::Join& request);
     void welcome(Rank& rank);
+    oob::ToRank environment_of(const Visitor& visitor) const;
     static void serve(Rank& rank, const oob::Join&);
+    static void serve(Rank& rank, oob::RecoverEnvironment);
     void serve(Rank& rank, oob::Publish publish);
     void serve(Rank& rank, const oob::Lookup& lookup);
     void serve(Rank& rank, oob::OpenRelay);
@@ -105,6 +126,8 @@ private:
     Launch launch_;
     Reception reception_;
     UniqueFd shared_memory_;
+    /// Of the programs that run here, by their numbers.
+    std::map<int, Executable> executables_;
     std::map<int, Rank> ranks_;
     OutputPipes output_;
     ContactCache contacts_{uplink_};
@@ -112,9 +135,16 @@ private:
     Examiner examiner_;
     Descriptor input_;
     WriteQueue input_queue_{input_};
+
+    Outcome outcome_ = Outcome::good;
+    /// After an interrupt, those that may still be running.
+    std::vector<Handler> handlers_;
+    bool only_handlers_may_run_ = false;
+    Timer next_look_{loop_};
+    std::optional<OrphanWait> orphans_;
     Timer lingering_{loop_};
 
-    /// Ranks whose process has not exited, and those of them that wait in the barrier.
+    /// Ranks that are not gone, and those of them that wait in the barrier.
     int running_ = 0;
     int in_barrier_ = 0;
     bool told_joined_ = false;

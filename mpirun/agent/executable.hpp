@@ -33,6 +33,9 @@ public:
     /// Completes `request` with the program and starts it. Throws LaunchError or std::system_error.
     pid_t start(const RankPosition& position, SpawnRequest request) const;
 
+    /// NAME=value entries: the same for all its ranks.
+    const std::vector<std::string>& environment() const { return environment_; }
+
 private:
     const Program& program_;
     std::string file_;

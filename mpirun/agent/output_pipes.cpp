@@ -1,5 +1,7 @@
 #include "mpirun/agent/output_pipes.hpp"
 
+#include <sys/stat.h>
+
 #include "mpirun/io/spawn.hpp"
 #include "mpirun/io/stream.hpp"
 
@@ -37,6 +39,19 @@ void OutputPipes::close_all() {
     }
 }
 
+std::set<FileId> OutputPipes::open_pipes() const {
+    std::set<FileId> ids;
+    for (const auto& entry : pipes_) {
+        struct stat pipe {};
+        if (::fstat(entry.second.get(), &pipe) == 0) ids.emplace(pipe.st_dev, pipe.st_ino);
+    }
+    return ids;
+}
+
+bool OutputPipes::has_been_active() {
+    return std::exchange(active_, false) || !windows_[0].waiting.empty() || !windows_[1].waiting.empty();
+}
+
 void OutputPipes::watch(Source source) {
     const auto pipe = pipes_.find(source);
     if (pipe == pipes_.end()) return;
@@ -52,6 +67,7 @@ std::size_t OutputPipes::forward(Source source) {
     const std::optional<ByteView> bytes = read_some(pipes_.at(source));
     if (!bytes) close(source);
     if (!bytes || bytes->empty()) return 0;
+    active_ = true;
     window_of(source.second).used += bytes->size();
     uplink_(Output{source.first, source.second, {reinterpret_cast<const char*>(bytes->data()), bytes->size()}});
     return bytes->size();

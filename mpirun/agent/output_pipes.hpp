@@ -3,11 +3,15 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "mpirun/control.hpp"
 #include "mpirun/io/event_loop.hpp"
 
 namespace minimpi::launcher {
+
+/// A device and an inode.
+using FileId = std::pair<dev_t, ino_t>;
 
 /// Sends what the ranks of a host print to the coordinator. While a stream's window is full its pipes are not read,
 /// so the ranks that print wait, and nothing else does.
@@ -29,6 +33,10 @@ public:
     void close_all();
 
     bool all_closed() const { return pipes_.empty(); }
+    std::set<FileId> open_pipes() const;
+
+    /// Whether output has come since the last call, or is held up now.
+    bool has_been_active();
 
 private:
     using Source = std::pair<int, Stream>;
@@ -49,6 +57,7 @@ private:
     Callback closed_;
     std::map<Source, Descriptor> pipes_;
     std::array<Window, 2> windows_;
+    bool active_ = false;
 };
 
 }  // namespace minimpi::launcher

@@ -15,34 +15,34 @@ RankProcess::RankProcess(const Executable& executable, const RankPosition& posit
     pid_ = executable.start(
         position,
         {.streams = streams, .cpus = cpus, .own_process_group = !in_foreground_, .lifeline = lifeline.reading.get()});
-    lifelines_.push_back(set_aside(std::move(lifeline.writing)));
+    group_reading_end_ = set_aside(std::move(lifeline.reading));
+    group_lifeline_ = set_aside(std::move(lifeline.writing));
 }
 
 void RankProcess::signal(int signal, bool from_terminal) const {
-    if (!running_ || (in_foreground_ && from_terminal)) return;
+    if (in_foreground_ && from_terminal) return;
     // The foreground group is mpirun's own, so a program behind a wrapper has to be named.
-    if (in_foreground_ && member_ > 0 && member_ != pid_) ::kill(member_, signal);
-    ::kill(in_foreground_ ? pid_ : -pid_, signal);
+    const bool to_group = running_ && !in_foreground_;
+    if (member_ > 0 && member_ != pid_ && !(to_group && ::getpgid(member_) == pid_)) ::kill(member_, signal);
+    if (running_) ::kill(to_group ? -pid_ : pid_, signal);
 }
 
-UniqueFd RankProcess::joined_by(pid_t member) {
-    member_ = member;
-    return extend_lifeline();
+bool RankProcess::includes(const ProcessStatus& process) const {
+    return process.pid == member_ || (running_ && (in_foreground_ ? process.pid : process.group) == pid_);
 }
 
 void RankProcess::exited() {
     running_ = false;
-    if (in_foreground_ || ::kill(-pid_, 0) < 0) return;
-    // Children are left, and may have closed the lifeline. A later kill() could hit a stranger that has been given the
-    // group's number, whereas a lifeline refers to the group itself.
-    reading_end_for_orphans_ = extend_lifeline();
-    oob::arm_lifeline(reading_end_for_orphans_.get(), -pid_);
+    if (member_ == pid_) member_left();
 }
 
-UniqueFd RankProcess::extend_lifeline() {
+UniqueFd RankProcess::joined_by(pid_t member) {
+    member_ = member;
     Pipe lifeline = make_pipe();
-    lifelines_.push_back(set_aside(std::move(lifeline.writing)));
+    member_lifeline_ = set_aside(std::move(lifeline.writing));
     return std::move(lifeline.reading);
 }
+
+void RankProcess::spare_children() { oob::disarm_lifeline(group_reading_end_.get()); }
 
 }  // namespace minimpi::launcher

@@ -2,6 +2,7 @@
 
 #include "mpirun/agent/executable.hpp"
 #include "mpirun/io/stream.hpp"
+#include "support/processes.hpp"
 
 namespace minimpi::launcher {
 
@@ -14,9 +15,14 @@ public:
                 const CpuMask* cpus);
 
     pid_t pid() const { return pid_; }
+    /// Of the process that was started.
     bool running() const { return running_; }
+    bool member_alive() const { return member_ > 0 && status_of(member_); }
 
+    /// Goes to the process that was started, to its group, and to the member.
     void signal(int signal, bool from_terminal = false) const;
+    /// Whether `signal` reaches `process`.
+    bool includes(const ProcessStatus& process) const;
 
     /// To be called when the process has been reaped.
     void exited();
@@ -28,17 +34,19 @@ public:
     /// The member's id may soon be a stranger's.
     void member_left() { member_ = 0; }
 
-private:
-    UniqueFd extend_lifeline();
+    /// Lets the rest of the group outlive the agent.
+    void spare_children();
 
+private:
     bool in_foreground_;
     bool running_ = true;
     pid_t pid_;
     pid_t member_ = 0;
-    /// Declared before the lifelines, so that it is still open when they close.
-    UniqueFd reading_end_for_orphans_;
-    /// Their writing ends.
-    std::vector<UniqueFd> lifelines_;
+    /// The group's lifeline works for as long as anybody holds this end, and a kill() after the rank's exit could hit
+    /// a stranger that has been given the group's number. Declared first, so that it closes after the writing end.
+    UniqueFd group_reading_end_;
+    UniqueFd group_lifeline_;
+    UniqueFd member_lifeline_;
 };
 
 }  // namespace minimpi::launcher

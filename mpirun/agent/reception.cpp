@@ -5,19 +5,8 @@
 #include <cerrno>
 
 #include "oob/local_socket.hpp"
-#include "support/text.hpp"
 
 namespace minimpi::launcher {
-namespace {
-
-/// Process ids repeat between containers that share a network namespace, and a name must not be guessed in advance.
-std::string unique_address() {
-    std::uint64_t random = 0;
-    checked(::getentropy(&random, sizeof random), "getentropy");
-    return text("minimpi-{}-{:016x}", ::getpid(), random);
-}
-
-}  // namespace
 
 void Visitor::send(const oob::ToRank& message, std::vector<UniqueFd> descriptors) {
     channel->send(oob::encode_frame(message), std::move(descriptors));
@@ -26,7 +15,7 @@ void Visitor::send(const oob::ToRank& message, std::vector<UniqueFd> descriptors
 Reception::Reception(EventLoop& loop, Handlers handlers)
     : loop_(loop),
       handlers_(std::move(handlers)),
-      address_(unique_address()),
+      address_(oob::unique_name(oob::agent_address_prefix(::getpid()))),
       listener_(loop, oob::listen_locally(address_)) {
     accept_all();
 }

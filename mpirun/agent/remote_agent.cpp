@@ -64,6 +64,9 @@ private:
 void run_remote_agent() {
     // If no sshd came between, we share mpirun's terminal and have inherited what ssh ignores, as the ranks would.
     ::setpgid(0, 0);
+    sigset_t none;
+    ::sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
     for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
 
     write_fully(STDOUT_FILENO, text("{}{}\n", agent_marker, agent_version()));

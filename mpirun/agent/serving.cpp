@@ -1,5 +1,6 @@
 // The agent's side of the out-of-band protocol.
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -19,9 +20,25 @@ void Agent::serve(const std::shared_ptr<Visitor>& visitor, oob::FromRank message
         join(visitor, *request);
     } else if (auto* question = std::get_if<oob::NameRequest>(&message)) {
         names_.ask(visitor, std::move(*question));
+    } else if (std::holds_alternative<oob::RecoverEnvironment>(message)) {
+        visitor->send(environment_of(*visitor));
     } else {
         throw wire::Malformed("a request from a process that has not joined");
     }
+}
+
+oob::ToRank Agent::environment_of(const Visitor& visitor) const {
+    for (const ProcessStatus& ancestor : lineage_of(visitor.pid)) {
+        if (ancestor.parent != ::getpid()) continue;
+        for (const auto& [number, rank] : ranks_) {
+            if (rank.process->pid() != ancestor.pid) continue;
+            std::vector<std::string> entries = executables_.at(rank.program).environment();
+            std::erase_if(entries, [](const std::string& entry) { return !entry.starts_with("MINIMPI_"); });
+            entries.push_back(text("{}={}", oob::rank_variable, number));
+            return oob::RankEnvironment{std::move(entries)};
+        }
+    }
+    return oob::Refusal{"no rank has started this process"};
 }
 
 void Agent::join(const std::shared_ptr<Visitor>& visitor, const oob::Join& request) {
@@ -63,6 +80,8 @@ void Agent::welcome(Rank& rank) {
 
 void Agent::serve(Rank&, const oob::Join&) { throw wire::Malformed("a second request to join"); }
 
+void Agent::serve(Rank&, oob::RecoverEnvironment) { throw wire::Malformed("a rank that asks which it is"); }
+
 void Agent::serve(Rank& rank, oob::Publish publish) {
     oob::Contact contact{{launch_.job.self.job, rank.number}, std::move(publish.contact)};
     uplink_(contact);
@@ -88,7 +107,7 @@ void Agent::serve(Rank& rank, oob::OpenRelay) {
 }
 
 void Agent::serve(Rank& rank, oob::EnterBarrier) {
-    if (rank.phase == Phase::in_barrier || !rank.process->running()) return;
+    if (rank.phase == Phase::in_barrier || rank.gone) return;
     rank.phase = Phase::in_barrier;
     ++in_barrier_;
     report_barrier_when_full();
@@ -132,7 +151,7 @@ std::vector<RankState> Agent::rank_states() const {
     std::vector<RankState> states;
     for (const auto& [number, rank] : ranks_) {
         RankState& state = states.emplace_back(RankState{.rank = number, .phase = RankState::Phase::exited});
-        if (!rank.process || !rank.process->running()) continue;
+        if (!rank.process || rank.gone) continue;
         state.phase = rank.phase == Phase::started         ? RankState::Phase::before_init
                       : rank.phase == Phase::done_with_mpi ? RankState::Phase::finalized
                                                            : RankState::Phase::using_mpi;
@@ -149,7 +168,7 @@ void Agent::visitor_left(const Visitor& visitor) {
     if (!visitor.rank) return;
     Rank& rank = ranks_.at(*visitor.rank);
     rank.process->member_left();
-    if (rank.phase == Phase::done_with_mpi || visitor.pid == rank.process->pid()) return;
+    if (rank.phase == Phase::done_with_mpi || visitor.pid == rank.process->pid() || !rank.process->running()) return;
     rank.missing.start(Seconds(0.4), [this, &rank] {
         fail(rank, Failure::Kind::rank, failure_status,
              "ended without calling MPI_Finalize, while its wrapper runs on");

@@ -43,7 +43,7 @@ void Coordinator::handle(std::size_t, RankExited news) {
 
 void Coordinator::handle(std::size_t host, const Output& output) {
     // On a slow link, the agent's last report queues behind the output.
-    if (ranks_killed_ && !concluded_) await_last_reports();
+    if (stage_ == Stage::killing && !concluded_) await_last_reports();
     console_.show(output, [this, host, stream = output.stream, size = output.bytes.size()] {
         std::size_t& written = sites_[host].written[stream == Stream::error ? 1 : 0];
         written += size;
@@ -67,7 +67,9 @@ void Coordinator::handle(std::size_t host, const oob::TraceBatch& batch) {
 }
 
 void Coordinator::release_barrier_when_full() {
-    if (ending_ || count(State::running) > 0 || count(State::in_barrier) == 0) return;
+    // A rank that has saved its state may well go on to MPI_Finalize.
+    if (stage_ != Stage::running && stage_ != Stage::interrupted) return;
+    if (count(State::running) > 0 || count(State::in_barrier) == 0) return;
     broadcast(oob::Release{});
     for (Site& site : sites_) {
         if (site.state == State::in_barrier) set_state(site, State::running);

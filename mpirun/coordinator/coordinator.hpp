@@ -37,6 +37,17 @@ private:
     };
     using State = Site::State;
 
+    /// From `failing` on, nothing that happens to a rank is its own fault. The stages only advance.
+    enum class Stage {
+        running,
+        /// The ranks get SIGTERM, and SIGKILL soon after.
+        failing,
+        /// The ranks have the user's signal, and those that handle it are waited for.
+        interrupted,
+        /// They have got SIGKILL.
+        killing,
+    };
+
     // Starting: starting.cpp.
     void contact_hosts();
     void handle(std::size_t host, Ready ready);
@@ -69,6 +80,7 @@ private:
     void handle(std::size_t host, RankJoined);
     void handle(std::size_t host, RankNeverJoined news);
     void handle(std::size_t host, const Failure& failure);
+    void handle(std::size_t host, const StillHandling& news);
     void handle(std::size_t host, Finished);
     void check_all_join();
     void time_is_up();
@@ -76,7 +88,10 @@ private:
     void suspend(int signal, bool from_terminal);
     void output_failed(int error, const std::string& destination);
     void link_ended(std::size_t host, const std::string& trouble);
-    void end_job(int status, std::string message, Seconds delay = {}, SignalRanks first_signal = {SIGTERM});
+    void interrupt(int signal, bool from_terminal);
+    void end_job(int status, std::string message, Seconds delay = {});
+    void dismiss_idle_hosts();
+    void stop_waiting_for_handlers(std::string message);
     void kill_ranks();
     void await_last_reports();
     void abandon_hosts();
@@ -114,12 +129,15 @@ private:
     std::optional<int> status_;
     /// Printed last, behind the ranks' output.
     std::vector<std::string> verdict_;
-    /// Nothing that happens to a rank from now on is its own fault.
-    bool ending_ = false;
-    bool ranks_killed_ = false;
+    Stage stage_ = Stage::running;
     bool concluded_ = false;
     /// The signal that mpirun is to die of.
     int fatal_signal_ = 0;
+    /// The first that it got, and the ranks that were still handling that one after some seconds.
+    int interrupting_signal_ = 0;
+    oob::RankSet handling_;
+    /// Runs while a further signal counts as the same.
+    Timer echoes_{loop_};
     Timer next_step_{loop_};
     Timer time_limit_{loop_};
     Timer suspension_{loop_};

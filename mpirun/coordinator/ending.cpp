@@ -1,5 +1,6 @@
-// How a job ends. The first cause decides the status. Ranks then get a signal that they can handle, then SIGKILL,
-// and at last mpirun stops waiting for a host that does not answer.
+// How a job ends. The first cause decides the status. After a failure ranks get SIGTERM, then SIGKILL, and at last
+// mpirun stops waiting for a host that does not answer. After the user's signal, ranks that handle it take as long as
+// they need to save their state, unless they are stuck or the user insists.
 #include <sys/resource.h>
 
 #include <cerrno>
@@ -17,8 +18,11 @@ namespace {
 /// Often all ranks fail at about the same time, and only one of them prints why.
 constexpr Seconds time_for_last_words{0.1};
 constexpr Seconds time_to_terminate{0.4};
-/// A program may catch the user's signal to save its state.
-constexpr Seconds time_to_handle_signal{3};
+/// For ranks that ignore the user's signal, and before mpirun says that it waits for the others.
+constexpr Seconds time_after_signal{3};
+/// timeout(1), for one, sends each signal twice.
+constexpr Seconds time_of_echoes{1};
+constexpr Seconds time_to_gather_hosts{0.2};
 constexpr Seconds time_to_report_back{3};
 
 }  // namespace
@@ -58,6 +62,7 @@ void Coordinator::handle(std::size_t host, Finished) {
 
 void Coordinator::time_is_up() {
     const std::string message = text("the job has reached its time limit of {} s", request_.time_limit);
+    if (stage_ == Stage::interrupted) return stop_waiting_for_handlers(message);
     if (!detective_ || count(State::running) + count(State::in_barrier) == 0)
         return end_job(time_limit_status, message);
     detective_->take_picture([this, message](const Picture& picture) {
@@ -69,12 +74,45 @@ void Coordinator::time_is_up() {
 void Coordinator::signalled(int signal, bool from_terminal) {
     if (signal == SIGTSTP || signal == SIGTTIN) return suspend(signal, from_terminal);
     if (signal == SIGUSR1 || signal == SIGUSR2) return broadcast(SignalRanks{signal});
-    // Only a second Ctrl-C is impatience: timeout(1), for one, sends each signal twice.
-    const bool repeated = fatal_signal_ != 0 && signal == SIGINT && from_terminal;
     if (!status_ || concluded_) fatal_signal_ = signal;
     if (concluded_) exit();
-    if (repeated) return kill_ranks();
-    end_job(128 + signal, "", {}, {signal, from_terminal});
+    if (stage_ < Stage::interrupted) return interrupt(signal, from_terminal);
+    if (!echoes_.running() || (signal == SIGINT && from_terminal)) kill_ranks();
+}
+
+// Also in a job that is failing: a batch system signals mpirun and the ranks together, and one of them may die first.
+void Coordinator::interrupt(int signal, bool from_terminal) {
+    if (std::exchange(stage_, Stage::interrupted) == Stage::running) verdict_.emplace_back();
+    status_ = status_.value_or(128 + signal);
+    interrupting_signal_ = signal;
+    echoes_.start(time_of_echoes, [] {});
+    dismiss_idle_hosts();
+    broadcast(Interrupt{signal, from_terminal});
+    release_barrier_when_full();
+    next_step_.start(time_after_signal, [this] {
+        broadcast(KillUnlessHandling{});
+        await_last_reports();
+    });
+}
+
+void Coordinator::handle(std::size_t, const StillHandling& news) {
+    if (stage_ != Stage::interrupted || concluded_) return;
+    const bool first = handling_.empty();
+    handling_.add(news.ranks);
+    if (!first) return;
+    next_step_.start(time_to_gather_hosts, [this] {
+        console_.say(text("waiting for {} to handle {}. A second signal, or Ctrl-C, kills the job",
+                          handling_.describe(), describe_signal(interrupting_signal_)));
+        detective_->await_standstill([this](const std::string& report) {
+            stop_waiting_for_handlers(text("the ranks that are left can never continue\n{}", report));
+        });
+    });
+}
+
+void Coordinator::stop_waiting_for_handlers(std::string message) {
+    if (stage_ != Stage::interrupted || concluded_) return;
+    verdict_.push_back(std::move(message));
+    kill_ranks();
 }
 
 void Coordinator::suspend(int signal, bool from_terminal) {
@@ -104,26 +142,31 @@ void Coordinator::link_ended(std::size_t host, const std::string& trouble) {
     if (count(State::ended) + count(State::unused) == std::ssize(sites_)) conclude();
 }
 
-void Coordinator::end_job(int status, std::string message, Seconds delay, SignalRanks first_signal) {
-    if (std::exchange(ending_, true)) return;
+void Coordinator::end_job(int status, std::string message, Seconds delay) {
+    if (stage_ != Stage::running) return;
+    stage_ = Stage::failing;
     status_ = status_.value_or(status);
     if (concluded_) {
         if (!message.empty()) console_.say(message);
         return console_.flush([this] { exit(); });
     }
     verdict_.push_back(std::move(message));
-    for (Site& site : sites_) {
-        if (!site.has_ranks()) dismiss(site);
-    }
-    next_step_.start(delay, [this, first_signal] {
-        broadcast(first_signal);
-        next_step_.start(fatal_signal_ != 0 ? time_to_handle_signal : time_to_terminate, [this] { kill_ranks(); });
+    dismiss_idle_hosts();
+    next_step_.start(delay, [this] {
+        broadcast(KillRanks{SIGTERM});
+        next_step_.start(time_to_terminate, [this] { kill_ranks(); });
     });
 }
 
+void Coordinator::dismiss_idle_hosts() {
+    for (Site& site : sites_) {
+        if (!site.has_ranks()) dismiss(site);
+    }
+}
+
 void Coordinator::kill_ranks() {
-    broadcast(SignalRanks{SIGKILL});
-    ranks_killed_ = true;
+    stage_ = Stage::killing;
+    broadcast(KillRanks{SIGKILL});
     await_last_reports();
 }
 
@@ -160,8 +203,8 @@ void Coordinator::conclude() {
         if (!message.empty() && !request_.parent) console_.say(message);
     }
     // If this last output is lost, `end_job` has more to say.
-    console_.flush([this, was_ending = ending_] {
-        if (ending_ == was_ending) exit();
+    console_.flush([this, stage = stage_] {
+        if (stage_ == stage) exit();
     });
     // A pager may take its time, unless somebody wants us gone.
     if (fatal_signal_ != 0 || status_ == time_limit_status) next_step_.start(time_to_report_back, [this] { exit(); });

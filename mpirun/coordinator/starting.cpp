@@ -111,7 +111,7 @@ void Coordinator::launch() {
 
 void Coordinator::begin_diagnosis(const oob::Job& job) {
     const auto warn = [this](const std::string& message) {
-        if (!ending_) console_.say(message);
+        if (stage_ == Stage::running) console_.say(message);
     };
     const auto end = [this](const std::string& message) {
         constexpr const char* hint = "\n  With --check, a standard send waits for its receive, however small it is.";

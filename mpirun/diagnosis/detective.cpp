@@ -56,9 +56,17 @@ void Detective::review_soon() {
 void Detective::review() {
     if (!stuck_.empty()) return;
     stuck_ = stuck_ranks(evidence_.confirmed());
+    if (at_standstill_ && stuck_.size() < std::ranges::count(evidence_.supposed().exited, false)) stuck_ = {};
     if (!stuck_.empty()) return report_deadlock();
     if (evidence_.has_news() && !between_surveys_.running() && !stuck_ranks(evidence_.supposed()).empty()) survey();
     check_standstill();
+}
+
+void Detective::await_standstill(std::function<void(const std::string&)> done) {
+    at_standstill_ = std::move(done);
+    stuck_ = {};
+    note_progress();
+    survey();
 }
 
 void Detective::survey() {
@@ -68,7 +76,8 @@ void Detective::survey() {
 
 void Detective::report_deadlock() {
     warned_ = true;
-    const auto report = [this](const Picture& picture) {
+    const auto report = [this, of_all = bool(at_standstill_)](const Picture& picture) {
+        if (of_all) return at_standstill_(summary(picture));
         const std::string message = text("deadlock: {} of {} ranks can never continue\n{}", picture.stuck.size(),
                                          picture.ranks.size(), summary(picture));
         if (settings().end_deadlocks) return handlers_.deadlocked(message);

@@ -28,6 +28,10 @@ public:
     void hear(RankExited news);
     void hear(Findings findings);
 
+    /// From now on, ranks that are stuck are of no interest while any other may still do something. `done` gets a
+    /// report when none can.
+    void await_standstill(std::function<void(const std::string& report)> done);
+
     /// Calls `done` within some seconds, even if a host does not answer.
     void take_picture(PictureHandler done, oob::RankSet expected = {});
 
@@ -50,6 +54,7 @@ private:
     std::vector<std::string> hosts_;
     std::vector<std::uint32_t> host_of_rank_;
     Evidence evidence_;
+    std::function<void(const std::string&)> at_standstill_;
     oob::RankSet stuck_;
     /// No rank has told of progress for as long as the warning waits, and a survey has been sent since.
     bool overdue_ = false;

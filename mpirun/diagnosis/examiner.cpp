@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpirun/diagnosis/locator.hpp"
+#include "support/processes.hpp"
 #include "support/small_file.hpp"
 #include "support/text.hpp"
 #include "support/wire.hpp"
@@ -23,8 +24,8 @@ bool fits(const oob::Snapshot& snapshot, int job_size) {
 }
 
 bool is_stopped(pid_t pid) {
-    const std::string status = read_small_file(text("/proc/{}/status", pid));
-    return status.find("\nState:\tT") != std::string::npos || status.find("\nState:\tt") != std::string::npos;
+    const std::optional<ProcessStatus> process = status_of(pid);
+    return process && process->stopped();
 }
 
 void add_places(std::vector<RankState>& ranks) {

@@ -55,10 +55,13 @@ bool arrange_process(const SpawnRequest& request) {
     if (!tie_to_parent(request)) return false;
     if (request.directory && ::chdir(request.directory) < 0) return false;
     if (request.cpus && ::sched_setaffinity(0, sizeof(CpuMask), request.cpus->data()) < 0) return false;
-    for (const int signal : request.ignored_signals) std::signal(signal, SIG_IGN);
-    sigset_t none;
-    ::sigemptyset(&none);
-    return ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
+    sigset_t blocked;
+    ::sigemptyset(&blocked);
+    for (const int signal : request.ignored_signals) {
+        std::signal(signal, SIG_IGN);
+        ::sigaddset(&blocked, signal);
+    }
+    return ::sigprocmask(SIG_SETMASK, &blocked, nullptr) == 0;
 }
 
 /// Runs in the parent's memory while the parent waits, so it makes system calls and nothing else. The launcher has no

@@ -31,6 +31,7 @@ struct SpawnRequest {
     /// The reading end of a lifeline for the child, and for its process group if it has one. Without it the child
     /// alone dies with this process.
     int lifeline = -1;
+    /// They are blocked too, since ssh installs handlers for them when it shares a connection.
     std::span<const int> ignored_signals;
 };
 

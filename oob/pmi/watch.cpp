@@ -1,6 +1,5 @@
 #include "oob/pmi/watch.hpp"
 
-#include <dirent.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -10,6 +9,7 @@
 #include <cstring>
 #include <thread>
 
+#include "support/processes.hpp"
 #include "support/service_thread.hpp"
 #include "support/small_file.hpp"
 #include "support/text.hpp"
@@ -24,21 +24,11 @@ constexpr std::chrono::seconds launchers_time{2};
 
 constinit Watch* only_watch = nullptr;
 
-bool has_watch_thread(std::int64_t process) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> threads(::opendir(text("/proc/{}/task", process).c_str()), ::closedir);
-    while (const dirent* thread = threads ? ::readdir(threads.get()) : nullptr) {
-        const std::string name = read_small_file(text("/proc/{}/task/{}/comm", process, thread->d_name));
-        if (name == text("{}{}\n", service_thread_prefix, watch_purpose)) return true;
-    }
-    return false;
-}
-
-/// 0 if it has none.
-std::int64_t parent_process_of(std::int64_t process) {
-    const std::string status = read_small_file(text("/proc/{}/stat", process));
-    // The program's name is in parentheses. The state follows, and then the parent.
-    const std::vector<std::string> words = split(status.substr(status.rfind(')') + 1), " ");
-    return words.size() < 2 ? 0 : parse_integer(words[1]).value_or(0);
+bool has_watch_thread(const ProcessStatus& process) {
+    return std::ranges::any_of(numbers_in(text("/proc/{}/task", process.pid)), [&](int thread) {
+        return read_small_file(text("/proc/{}/task/{}/comm", process.pid, thread)) ==
+               text("{}{}\n", service_thread_prefix, watch_purpose);
+    });
 }
 
 }  // namespace
@@ -56,11 +46,7 @@ Watch::Watch(const Job& job, std::map<int, Line> lines, EndJob end_job)
     start_service_thread(watch_purpose, [this] { run(); }).detach();
 }
 
-bool Watch::runs_in_an_ancestor() {
-    std::int64_t process = ::getppid();
-    while (process > 0 && !has_watch_thread(process)) process = parent_process_of(process);
-    return process > 0;
-}
+bool Watch::runs_in_an_ancestor() { return std::ranges::any_of(lineage_of(::getppid()), has_watch_thread); }
 
 void Watch::set_using_mpi(bool using_mpi) {
     const std::lock_guard lock(mutex_);

@@ -52,6 +52,7 @@ TEST_CASE("a deadlock ends the job with a report") {
         {stalling("-n 2 --mca btl tcp,self", "traffic"), {"2 of 2 ranks", "tag 42"}},
         {{"mpirun", "-n", "16", STUCK}, {"Likely cause: rank 0 expects tag 7, but rank 15 has sent it tag 8."}},
         {stalling("-n 2", "many"), {"(and " + std::to_string(many_pending - 10) + " more)"}},
+        {stalling("-n 2", "wordy"), {"rank 0: MPI_Waitall", "(and 11995 more)"}},
         {stalling("-n 2", "session"), {"1 of 2 ranks", "for rank 1, which has finalized"}},
         {stalling("-n 2", "thread"), {"2 of 2 ranks"}},
         {stalling("-n 2", "fence"), {"2 of 2 ranks", "rank 0: MPI_Win_fence"}},
@@ -142,4 +143,15 @@ TEST_CASE("a bad request for inspection is explained") {
         CHECK(result.status == 1);
         check_has(result.err, {entry.second});
     }
+}
+
+TEST_CASE("after a signal, ranks that are stuck are killed once the others have saved their state") {
+    harness::Process job(stalling("-n 3", "saving"));
+    job.await_output("ready", 3);
+    ::kill(job.pid(), SIGTERM);
+    const harness::Result result = job.finish();
+    CHECK(result.status == 128 + SIGTERM);
+    check_has(result.out, {"saved"});
+    check_has(result.err,
+              {"waiting for ranks 0-1", "can never continue", "MPI_Recv on MPI_COMM_WORLD at stalling.cpp"});
 }

@@ -148,6 +148,31 @@ void stopped() {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/// What rank 0 waits for takes megabytes to tell.
+void many_communicators() {
+    std::vector<MPI_Request> requests(12'000);
+    for (MPI_Request& request : requests) {
+        MPI_Comm comm = MPI_COMM_NULL;
+        MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        MPI_Comm_set_name(comm, std::string(MPI_MAX_OBJECT_NAME - 1, 'c').c_str());
+        if (rank == 0) MPI_Irecv(&value, 1, MPI_INT, next(), 42, comm, &request);
+    }
+    if (rank == 0) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+/// After SIGTERM, which ends rank 2, rank 1 waits for that rank, and rank 0 saves its state for some seconds first.
+void saving() {
+    static volatile std::sig_atomic_t signalled = 0;
+    if (rank < 2) std::signal(SIGTERM, [](int) { signalled = 1; });
+    std::puts("ready");
+    while (!signalled) ::usleep(1000);
+    if (rank == 0) {
+        ::sleep(5);
+        std::puts("saved");
+    }
+    receive_from_next();
+}
+
 void straggler() {
     if (rank == 0) sleep_for_ever();
     MPI_Barrier(MPI_COMM_WORLD);
@@ -173,15 +198,16 @@ int session() {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::map<std::string, void (*)()> cases{{"ring", receive_from_next},  {"allreduce", half_in_allreduce},
-                                                  {"wrong-tag", wrong_tag},     {"collectives", different_collectives},
-                                                  {"many", many_requests},      {"polling", polling},
-                                                  {"thread", with_thread},      {"brief-thread", with_brief_thread},
-                                                  {"generalized", generalized}, {"stopped", stopped},
-                                                  {"straggler", straggler},     {"crash", crash_in_rank_1},
-                                                  {"fence", lonely_fence},      {"exposure", unstarted_access},
-                                                  {"locks", crossed_locks},     {"file", lonely_file_call},
-                                                  {"extra-fence", extra_fence}, {"traffic", after_traffic}};
+    const std::map<std::string, void (*)()> cases{{"ring", receive_from_next},   {"allreduce", half_in_allreduce},
+                                                  {"wrong-tag", wrong_tag},      {"collectives", different_collectives},
+                                                  {"many", many_requests},       {"polling", polling},
+                                                  {"thread", with_thread},       {"brief-thread", with_brief_thread},
+                                                  {"generalized", generalized},  {"stopped", stopped},
+                                                  {"straggler", straggler},      {"crash", crash_in_rank_1},
+                                                  {"fence", lonely_fence},       {"exposure", unstarted_access},
+                                                  {"locks", crossed_locks},      {"file", lonely_file_call},
+                                                  {"extra-fence", extra_fence},  {"traffic", after_traffic},
+                                                  {"wordy", many_communicators}, {"saving", saving}};
     const std::string name = argv[1];
     if (name == "session") return session();
     int provided = 0;

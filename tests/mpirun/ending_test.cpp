@@ -1,5 +1,6 @@
 // How jobs end, here and on other hosts alike.
 #include <csignal>
+#include <list>
 
 #include "tests/mpirun/launching.hpp"
 
@@ -107,10 +108,89 @@ TEST_CASE("a hang-up under nohup is ignored") {
     CHECK(lines_of("nohup mpirun -n 1 sh -c 'kill -HUP $PPID; sleep 0.1; echo alive'") == Lines{"alive"});
 }
 
-TEST_CASE("a rank's child neither holds up the exit nor stays behind") {
-    const Result result = launch("mpirun -n 2 sh -c 'sleep 100 & echo pid $!'");
-    CHECK(result.status == 0);
+TEST_CASE("a rank's child finishes its work") {
+    const std::string mpirun = "mpirun -n 1 " + GENERATE(as<std::string>(), "", "-H a");
+    CHECK(lines_of(mpirun + " bash -c 'seq 1000 > >(sleep 0.6; gzip >out.gz; echo saved)'; zcat out.gz | wc -l") ==
+          Lines{"1000", "saved"});
+    // One that has let go of the output is neither waited for nor killed.
+    CHECK(lines_of("mkfifo go done; " + mpirun + " sh -c '(read _ <go; echo late >done) >/dev/null 2>&1 &'; " +
+                   "echo >go; cat done") == Lines{"late"});
+}
+
+TEST_CASE("a failed job's children save its log, and do not stay behind") {
+    const Result result = check_failure(
+        "mpirun -n 1 bash -c 'sleep 100 & echo pid $!; echo why > >(sleep 0.6; cat); exit 3'", 3, {"status 3"});
+    CHECK_THAT(result.out, ContainsSubstring("why\n"));
     CHECK(all_end(result.out));
+}
+
+// These take seconds, so they run side by side.
+TEST_CASE("mpirun waits for a rank's child while it is busy, and leaves an idle one running") {
+    Sandbox sandbox;
+    Process idle(sandbox.command("mpirun -n 1 sh -c 'sleep 100 & echo pid $!'"));
+    Process busy(sandbox.command("mpirun -n 1 sh -c 'until [ -e go ]; do echo .; sleep 0.1; done && echo saved &'"));
+    const Result left = idle.finish();
+    const pid_t daemon = pids_in(left.out).front();
+    CHECK(process_state(daemon));
+    ::kill(daemon, SIGKILL);
+    CHECK(left.status == 0);
+    CHECK_THAT(left.err, ContainsSubstring("left \"sleep\" (process " + std::to_string(daemon) + ") running"));
+
+    CHECK(eventually([&] { return occurrences(busy.err(), "Waiting for \"sh\"") == 1; }));
+    sandbox.write("go", "");
+    const Result waited = busy.finish();
+    CHECK(waited.status == 0);
+    CHECK(waited.out.ends_with("saved\n"));
+}
+
+TEST_CASE("mpirun waits for the ranks that handle its signal, and for no others") {
+    // Rank 2 dies of the signal, rank 3 ignores it, and the others save when they are let.
+    const std::string ranks =
+        "probe 0:catch=15 1:catch=15 3:ignore=15 init pid 3:hang await "
+        "\"system=until [ -e go ]; do sleep 0.05; done\" finalize say=saved";
+    const Lines commands{"exec mpirun -n 4 " + ranks, "exec mpirun -n 4 -H a:1,b:3 " + ranks,
+                         "exec mpirun -n 4 sh -c '" + ranks + "; true'"};
+    Sandbox sandbox;
+    std::list<Process> jobs;
+    for (const std::string& command : commands) jobs.emplace_back(sandbox.command(command));
+    Process& impatient = jobs.emplace_back(sandbox.command(commands[1]));
+    for (Process& job : jobs) {
+        job.await_output("pid", 4);
+        ::kill(job.pid(), SIGTERM);
+    }
+    for (Process& job : jobs) {
+        CHECK(eventually([&] { return occurrences(job.err(), "waiting for ranks 0-1 to handle signal 15") == 1; }));
+    }
+
+    ::kill(impatient.pid(), SIGTERM);
+    CHECK(impatient.finish().status == 128 + SIGTERM);
+    CHECK(all_end(impatient.out()));
+    jobs.pop_back();
+
+    sandbox.write("go", "");
+    for (Process& job : jobs) {
+        const Result result = job.finish();
+        CHECK(result.status == 128 + SIGTERM);
+        CHECK(occurrences(result.out, "saved") == 2);
+        CHECK(all_end(result.out));
+    }
+}
+
+TEST_CASE("the time limit holds for ranks that handle a signal") {
+    const Result result =
+        launch("mpirun --timeout 2 -n 1 probe catch=15 'system=kill $(ps -o ppid= $PPID)' await hang");
+    CHECK(result.status == 128 + SIGTERM);
+    CHECK_THAT(result.err, ContainsSubstring("time limit of 2 s"));
+}
+
+TEST_CASE("signals do not reach a remote shell that catches them, as ssh does when it shares a connection") {
+    Sandbox sandbox;
+    Process job(
+        sandbox.command("exec mpirun -n 1 -H a -launcher-exec $(command -v sharing_ssh) "
+                        "probe catch=2 init pid await sleep=300 finalize say=saved"));
+    job.await_output("pid");
+    ::kill(-job.pid(), SIGINT);
+    CHECK(occurrences(job.finish().out, "saved") == 1);
 }
 
 }  // namespace harness

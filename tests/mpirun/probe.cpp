@@ -21,6 +21,18 @@ void expect(bool holds, const char* what) {
     if (!holds) throw std::runtime_error(what);
 }
 
+volatile std::sig_atomic_t signalled = 0;
+
+/// Ignores further ones, as many a handler does.
+void note_signal(int signal) {
+    std::signal(signal, SIG_IGN);
+    signalled = 1;
+}
+
+void await_signal() {
+    while (!signalled) ::usleep(1000);
+}
+
 class Probe {
 public:
     void perform(std::string_view step) {
@@ -53,6 +65,8 @@ public:
             {"sleep", [&] { ::usleep(1000 * number); }},
             {"hang", [&] { ::sleep(120); }},
             {"ignore", [&] { std::signal(number, SIG_IGN); }},
+            {"catch", [&] { std::signal(number, note_signal); }},
+            {"await", [&] { await_signal(); }},
             {"raise", [&] { std::raise(number); }},
             {"exit", [&] { std::exit(number); }},
             {"abort", [&] { client_->abort(number, text("called MPI_Abort with code {}", number)); }},

@@ -64,6 +64,28 @@ TEST_CASE("a program without a launcher, or started by a rank, is a job of its o
     CHECK(launch("probe init abort=3").status == 3);
 }
 
+TEST_CASE("ranks whose wrapper clears the environment still make one job") {
+    const std::string mpirun = "mpirun -n 4 " + GENERATE(from_range(here_and_remote));
+    const std::string wrapper = GENERATE(" env -i $1", " env -i $1 closefrom=3", " sh -c 'env -i \"$@\"; true' - $1");
+    CHECK(lines_of(mpirun + wrapper + " init describe finalize | cut -d' ' -f1-3") ==
+          Lines{"0 of 4", "1 of 4", "2 of 4", "3 of 4"});
+}
+
+TEST_CASE("such ranks get the job's settings back, and their children stay jobs of their own") {
+    CHECK(lines_of("mpirun -n 2 --mca btl tcp,self env -i $1 init 'system=echo $MINIMPI_TRANSPORTS' finalize") ==
+          Lines(2, "tcp,self"));
+    CHECK(lines_of("mpirun -n 2 probe init \"system=env -i $1 init describe finalize\" finalize | cut -d' ' -f1-3") ==
+          Lines(2, "0 of 1"));
+}
+
+TEST_CASE("a rank that has neither its environment nor mpirun for an ancestor fails") {
+    // The program waits until its parent has gone.
+    const Result result =
+        launch("mkfifo go; mpirun -n 1 sh -c '( (read _ <go; env -i $0 init describe) & ); echo >go' $1");
+    CHECK(result.out.empty());
+    CHECK_THAT(result.err, ContainsSubstring("a wrapper has removed MINIMPI_AGENT and MINIMPI_RANK"));
+}
+
 TEST_CASE("another launcher's ranks do not run as rank 0 of 1") {
     const std::string variable = GENERATE("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "PMIX_RANK");
     const Result result = launch(variable + "=2 probe init describe");
