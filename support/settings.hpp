@@ -26,6 +26,7 @@ struct Settings {
     double join_timeout{};
     std::vector<std::string> tcp_interfaces;
     PortRange tcp_ports;
+    bool tcp_encryption{};
     bool end_deadlocks{};
     double hang_warning{};
     bool check{};

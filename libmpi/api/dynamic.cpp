@@ -17,7 +17,7 @@ Process& running_process() {
 }
 
 std::string port_named(const char* port_name) {
-    return std::string(string(port_name, MPI_MAX_PORT_NAME, "port_name", MPI_ERR_PORT));
+    return dynamic::trim_port_name(string(port_name, MPI_MAX_PORT_NAME, "port_name", MPI_ERR_PORT));
 }
 
 int root_of(const Communicator& comm, int root) { return rank_in(comm.local_group(), root, "root", MPI_ERR_ROOT); }

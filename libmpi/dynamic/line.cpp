@@ -16,11 +16,6 @@ namespace {
 /// Jobs that differ in release or in --check would not understand each other's frames.
 std::uint64_t line_mark() { return mix(mix(oob::protocol_version, "MiniMPI"), settings().check ? 1 : 0); }
 
-struct LineHeader {
-    std::uint64_t mark = line_mark();
-    std::uint64_t size = 0;
-};
-
 /// `move` is send or recv, from an offset on.
 void move_all(pollfd socket, std::size_t size, FunctionRef<ssize_t(std::size_t)> move, Vigil vigil) {
     std::size_t moved = 0;
@@ -55,22 +50,41 @@ void receive_all(int socket, ByteSpan bytes, Vigil vigil) {
 
 }  // namespace
 
-void send_on_line(int socket, ByteView message) {
-    Bytes whole(sizeof(LineHeader) + message.size());
-    std::ranges::copy(message, store(whole.data(), LineHeader{.size = message.size()}));
-    send_all(socket, whole);
-}
-
-Bytes receive_on_line(int socket, Vigil vigil) {
-    constexpr std::size_t longest_message = 1024 * MiB;
-    LineHeader header;
-    receive_all(socket, std::as_writable_bytes(std::span(&header, 1)), vigil);
-    if (header.mark != line_mark() || header.size > longest_message) {
+Line::Line(int socket, const Secret& secret, Vigil vigil) : socket_(socket), stream_(secret) {
+    send_all(socket, bytes_of(line_mark()));
+    send_all(socket, stream_.take_output());
+    std::uint64_t mark = 0;
+    receive_all(socket, std::as_writable_bytes(std::span(&mark, 1)), vigil);
+    if (mark != line_mark()) {
         throw LineBroken("the other side is not this release of MiniMPI, or differs from this job in --check");
     }
-    Bytes message(header.size);
-    receive_all(socket, message, vigil);
+    read(vigil);  // The other side's key.
+}
+
+// The size is a record of its own.
+void Line::send(ByteView message) {
+    stream_.write(bytes_of(std::uint64_t{message.size()}));
+    stream_.write(message);
+    send_all(socket_, stream_.take_output());
+}
+
+Bytes Line::receive(Vigil vigil) {
+    constexpr std::size_t longest_message = 1024 * MiB;
+    ByteView head;
+    while (head.empty()) head = read(vigil);
+    const auto size = head.size() == sizeof(std::uint64_t) ? load<std::uint64_t>(head.data()) : longest_message + 1;
+    if (size > longest_message) throw LineBroken("the other side does not keep to the protocol");
+    Bytes message;
+    while (message.size() < size) std::ranges::copy(read(vigil), std::back_inserter(message));
     return message;
+}
+
+ByteView Line::read(Vigil vigil) try {
+    const ByteSpan space = stream_.space();
+    receive_all(socket_, space, vigil);
+    return stream_.receive(space.size());
+} catch (const crypto::Damaged& damage) {
+    throw LineBroken(damage.what());
 }
 
 }  // namespace minimpi::dynamic

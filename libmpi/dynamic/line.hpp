@@ -1,15 +1,16 @@
 // Whole messages on a stream socket between the leaders of two groups that are about to meet. The engine makes progress
-// while they wait.
+// while they wait. The messages hold the keys of the two jobs, so they are encrypted whatever the settings say.
 #pragma once
 
 #include <stdexcept>
 
 #include "support/bytes.hpp"
+#include "support/crypto/secure_stream.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::dynamic {
 
-/// The other side has hung up, or is not MiniMPI, or the descriptor is no connected socket.
+/// The other side has hung up, or is not MiniMPI, or its words were damaged, or the descriptor is no connected socket.
 struct LineBroken : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
@@ -17,10 +18,21 @@ struct LineBroken : std::runtime_error {
 /// Is called at least once a second during a wait, which it may end by throwing.
 using Vigil = FunctionRef<void()>;
 
-void send_on_line(int socket, ByteView message);
+/// Reads nothing from the socket beyond what the other side's line has sent. Every call throws LineBroken.
+class Line {
+public:
+    /// Waits for the other side to make its line, with the same `secret`.
+    Line(int socket, const Secret& secret, Vigil vigil);
 
-/// Reads nothing beyond the message.
-Bytes receive_on_line(
-    int socket, Vigil vigil = [] {});
+    void send(ByteView message);
+    Bytes receive(Vigil vigil);
+
+private:
+    /// Waits for the next part of the stream, and returns what has proved authentic with it.
+    ByteView read(Vigil vigil);
+
+    int socket_;
+    crypto::SecureStream stream_;
+};
 
 }  // namespace minimpi::dynamic

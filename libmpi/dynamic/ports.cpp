@@ -16,6 +16,11 @@ namespace {
 
 namespace tcp = transports::tcp;
 
+/// Leaves room in MPI_MAX_PORT_NAME for the end of a line, with which a name may come back from a file.
+constexpr std::size_t longest_port_name = MPI_MAX_PORT_NAME - sizeof("\r\n");
+
+constexpr auto without_limit = [] {};
+
 /// A thread that accepts shares its port, which another thread may close.
 std::map<std::string, std::shared_ptr<tcp::Port>>& open_ports() {
     static auto* const ports = new std::map<std::string, std::shared_ptr<tcp::Port>>;
@@ -56,8 +61,14 @@ network::Socket call_port(std::string_view port_name, Vigil vigil) {
 
 }  // namespace
 
+std::string trim_port_name(std::string_view name) {
+    constexpr std::string_view white_space = " \t\n\v\f\r";
+    name.remove_prefix(std::min(name.find_first_not_of(white_space), name.size()));
+    return std::string(name.substr(0, name.find_last_not_of(white_space) + 1));
+}
+
 std::string open_port() {
-    auto port = std::make_shared<tcp::Port>(settings(), MPI_MAX_PORT_NAME - 1);
+    auto port = std::make_shared<tcp::Port>(settings(), longest_port_name);
     return open_ports().emplace(port->name(), port).first->first;
 }
 
@@ -74,8 +85,9 @@ void close_port_if_open(const std::string& name) {
 std::optional<Bytes> swap_as_server(const std::string& port_name, ByteView own, int alarm) {
     while (const network::Socket caller = await_caller(port_name, alarm)) {
         try {
-            send_on_line(caller.fd(), own);
-            return receive_on_line(caller.fd());
+            Line line(caller.fd(), tcp::secret_of_port(port_name), without_limit);
+            line.send(own);
+            return line.receive(without_limit);
         } catch (const LineBroken&) {
             continue;
         }
@@ -98,8 +110,9 @@ Bytes swap_as_client(std::string_view port_name, ByteView own, double seconds) {
     };
     try {
         network::Socket server = call_port(port_name, mind_time);
-        Bytes theirs = receive_on_line(server.fd(), mind_time);
-        send_on_line(server.fd(), own);
+        Line line(server.fd(), tcp::secret_of_port(port_name), mind_time);
+        Bytes theirs = line.receive(mind_time);
+        line.send(own);
         server.close_in_order();
         return theirs;
     } catch (const tcp::NoSuchPort& error) {
@@ -119,8 +132,10 @@ double time_to_connect(const Info& info) {
 }
 
 Bytes swap_over_socket(int socket, ByteView own) try {
-    send_on_line(socket, own);
-    return receive_on_line(socket);
+    // The two share no secret. That the socket leads to the right process is the user's word.
+    Line line(socket, Secret{}, without_limit);
+    line.send(own);
+    return line.receive(without_limit);
 } catch (const LineBroken& error) {
     fail(MPI_ERR_OTHER, "cannot join over descriptor {}: {}", socket, error.what());
 }

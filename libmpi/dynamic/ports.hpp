@@ -15,6 +15,9 @@
 
 namespace minimpi::dynamic {
 
+/// Without the white space around it, such as the newline of a name that was read from a file.
+std::string trim_port_name(std::string_view name);
+
 /// Returns its name.
 std::string open_port();
 void close_port(const std::string& name);

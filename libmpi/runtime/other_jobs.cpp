@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <functional>
 
+#include "support/crypto/primitives.hpp"
 #include "support/text.hpp"
-#include "transports/tcp/protocol/handshake.hpp"
 #include "transports/tcp/tcp.hpp"
 
 namespace minimpi {
@@ -16,7 +16,7 @@ namespace minimpi {
 OtherJobs::OtherJobs(oob::Client& client, engine::Engine& engine, std::uint64_t host_number) : client_(client) {
     const oob::Job& job = client.job();
     own_ = {job.self, program_invocation_short_name, job.hosts.at(job.host_of_rank.at(job.self.rank)), host_number,
-            transports::tcp::derive_secret(job.secret, "other jobs")};
+            crypto::derive_secret(job.secret, "other jobs")};
     std::unique_ptr<transports::Transport> transport =
         transports::open_tcp_between_jobs(job.self, settings(), engine, *this);
     own_.contact = transport->contact();

@@ -9,8 +9,15 @@ namespace minimpi::oob::pmi {
 void Line::send(const LineMessage& message, int attachment) {
     if (closed()) return;
     const Bytes frame = encode_frame(message);
-    const ssize_t sent = attachment >= 0 ? send_with_descriptors(descriptor(), frame, {&attachment, 1})
-                                         : ::send(descriptor(), frame.data(), frame.size(), MSG_NOSIGNAL);
+    if (!stream_) return send_bytes(frame, attachment);
+    stream_->write(frame);
+    send_bytes(stream_->take_output());
+}
+
+void Line::send_bytes(ByteView bytes, int attachment) {
+    if (bytes.empty()) return;
+    const ssize_t sent = attachment >= 0 ? send_with_descriptors(descriptor(), bytes, {&attachment, 1})
+                                         : ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0) note_failure(errno);
 }
 
@@ -19,12 +26,20 @@ std::optional<LineMessage> Line::receive() {
     try {
         while (!closed()) {
             if (const std::optional<ByteView> frame = frames_.next()) return wire::decode<LineMessage>(*frame);
-            const ssize_t size = receive_with_descriptors(descriptor(), bytes, MSG_DONTWAIT, attachments_);
+            const ByteSpan space = stream_ ? stream_->space() : bytes;
+            const ssize_t size = receive_with_descriptors(descriptor(), space, MSG_DONTWAIT, attachments_);
             if (size < 0 && errno == EAGAIN) break;
             if (size < 0) note_failure(errno);
-            if (size <= 0) close();
-            if (size > 0) frames_.feed(ByteView(bytes).first(size));
+            if (size <= 0) {
+                close();
+                break;
+            }
+            frames_.feed(stream_ ? stream_->receive(size) : space.first(size));
+            if (stream_) send_bytes(stream_->take_output());
         }
+    } catch (const crypto::Damaged&) {
+        note_failure(EBADMSG);
+        close();
     } catch (const wire::Malformed&) {
         note_failure(EPROTO);
         close();

@@ -8,6 +8,7 @@
 
 #include "oob/framing.hpp"
 #include "oob/protocol.hpp"
+#include "support/crypto/secure_stream.hpp"
 
 namespace minimpi::oob::pmi {
 
@@ -33,7 +34,10 @@ using LineMessage = std::variant<Hello, UsingMpi, EnterBarrier, Release, Ending>
 /// No call waits: a line carries a few bytes in all.
 class Line {
 public:
+    /// Within a host.
     explicit Line(UniqueFd socket) : socket_(std::move(socket)) {}
+    /// Between hosts: encrypted and authenticated, and without attachments.
+    Line(UniqueFd socket, const Secret& secret) : socket_(std::move(socket)), stream_(std::in_place, secret) {}
 
     int descriptor() const { return socket_.get(); }
 
@@ -49,13 +53,15 @@ public:
     bool closed() const { return !socket_; }
     void close() { socket_.reset(); }
 
-    /// The errno value if the network failed, and 0 if the other side closed the line.
+    /// The errno value if the network failed, EBADMSG if it damaged a message, and 0 if the other side closed the line.
     int error() const { return error_; }
 
 private:
+    void send_bytes(ByteView bytes, int attachment = -1);
     void note_failure(int error);
 
     UniqueFd socket_;
+    std::optional<crypto::SecureStream> stream_;
     FrameReader frames_{64};
     std::deque<UniqueFd> attachments_;
     int error_ = 0;

@@ -12,7 +12,7 @@
 #include "oob/local_socket.hpp"
 #include "oob/pmi/layout.hpp"
 #include "oob/pmi/store.hpp"
-#include "support/network/interfaces.hpp"
+#include "support/network/listening.hpp"
 #include "support/network/socket.hpp"
 #include "support/text.hpp"
 
@@ -65,9 +65,9 @@ std::optional<int> hear_hello(Line& line, const Password& password) {
     return std::nullopt;
 }
 
-std::vector<network::Address> addresses_of_this_host() {
+std::vector<network::Address> addresses_of(const std::vector<network::Interface>& interfaces) {
     std::vector<network::Address> addresses;
-    for (const auto& interface : network::usable_interfaces(network::InterfaceFilter(settings().tcp_interfaces))) {
+    for (const network::Interface& interface : interfaces) {
         for (const network::Subnet& subnet : interface.subnets) addresses.push_back(subnet.address);
     }
     return addresses;
@@ -84,6 +84,11 @@ UniqueFd kept_alive(network::Socket socket) {
     return socket.release();
 }
 
+/// The passwords, which say who is who, travel inside it.
+Line line_between_hosts(UniqueFd socket, const Job& job) {
+    return {std::move(socket), crypto::derive_secret(job.secret, "tree")};
+}
+
 /// Empty if the call fails at once, as one to an address with no route does.
 UniqueFd start_call(const network::Endpoint& endpoint) try {
     return kept_alive(network::Socket::connect(endpoint));
@@ -91,7 +96,7 @@ UniqueFd start_call(const network::Endpoint& endpoint) try {
     return {};
 }
 
-std::vector<Line> start_calls(const Invitation& parent) {
+std::vector<Line> start_calls(const Job& job, const Invitation& parent) {
     std::vector<Line> calls;
     if (parent.machine == machine_identity()) {
         try {
@@ -102,16 +107,18 @@ std::vector<Line> start_calls(const Invitation& parent) {
         return calls;
     }
     // An address that both hosts have, such as that of docker0, leads back here.
-    const std::vector<network::Address> own = addresses_of_this_host();
+    const std::vector<network::Address> own =
+        addresses_of(network::usable_interfaces(network::InterfaceFilter(settings().tcp_interfaces)));
     for (const network::Address& address : parent.addresses) {
-        if (std::ranges::find(own, address) == own.end()) calls.emplace_back(start_call({address, parent.port}));
+        if (std::ranges::find(own, address) != own.end()) continue;
+        calls.push_back(line_between_hosts(start_call({address, parent.port}), job));
     }
     return calls;
 }
 
 /// Tries all addresses side by side, and keeps the call that the parent answers.
 Line call_parent(const Job& job, int rank, const Invitation& parent) {
-    std::vector<Line> calls = start_calls(parent);
+    std::vector<Line> calls = start_calls(job, parent);
     std::vector<pollfd> events(calls.size(), {.events = POLLOUT});
     while (!std::ranges::all_of(calls, &Line::closed)) {
         for (std::size_t call = 0; call < calls.size(); ++call) events[call].fd = calls[call].descriptor();
@@ -142,22 +149,25 @@ public:
         checked(::getentropy(invitation_.from_parent.data(), sizeof(Password)), "getentropy");
         local_ = listen_locally(invitation_.local_name);
         if (std::ranges::all_of(awaited_, [this](int child) { return is_neighbour(child); })) return;
-        network_ = network::listen_on(/*loopback_only=*/false, settings().tcp_ports);
-        invitation_.addresses = addresses_of_this_host();
-        invitation_.port = network::port_of(network_);
+        network_ = network::listen_for(network::Callers::of_any_host, settings());
+        invitation_.addresses = addresses_of(network_.interfaces);
+        invitation_.port = network_.number;
     }
 
     const Invitation& invitation() const { return invitation_; }
 
     void admit_children(Branches& branches) {
         while (!awaited_.empty()) {
-            std::vector<pollfd> events{{local_.get(), POLLIN}, {network_.get(), POLLIN}};
+            std::vector<pollfd> events{{local_.get(), POLLIN}};
+            for (const UniqueFd& socket : network_.sockets) events.push_back({socket.get(), POLLIN});
+            const std::size_t listeners = events.size();
             for (const Line& caller : callers_) events.push_back({caller.descriptor(), POLLIN});
             await_any(events);
             for (Line& caller : callers_) hear(caller, branches);
             std::erase_if(callers_, [](const Line& caller) { return caller.closed(); });
-            if (events[0].revents != 0) accept_from(local_.get());
-            if (events[1].revents != 0) accept_from(network_.get());
+            for (const pollfd& listener : std::span(events).first(listeners)) {
+                if (listener.revents != 0) accept_from(listener.fd);
+            }
         }
     }
 
@@ -169,9 +179,10 @@ private:
         if (!socket && errno == EMFILE) throw_errno("cannot take the calls of other ranks (see ulimit -n)");
         // Another user lacks the password, but could use up this process's descriptors by sending some.
         if (!socket || (listener == local_.get() && peer_of(socket.get()).uid != ::geteuid())) return;
-        if (listener == network_.get()) socket = kept_alive(network::Socket(std::move(socket)));
         if (callers_.size() >= most_silent_callers + awaited_.size()) callers_.erase(callers_.begin());
-        callers_.emplace_back(std::move(socket));
+        callers_.push_back(listener == local_.get()
+                               ? Line(std::move(socket))
+                               : line_between_hosts(kept_alive(network::Socket(std::move(socket))), job_));
     }
 
     void hear(Line& caller, Branches& branches) {
@@ -188,7 +199,7 @@ private:
     std::set<int> awaited_;
     Invitation invitation_;
     UniqueFd local_;
-    UniqueFd network_;
+    network::ListeningPort network_;
     std::vector<Line> callers_;
 };
 

@@ -12,8 +12,6 @@
 #include <limits>
 #include <system_error>
 
-#include "support/text.hpp"
-
 namespace minimpi::network {
 namespace {
 
@@ -73,21 +71,6 @@ msghdr message_of(std::span<iovec> vectors) {
     message.msg_iov = vectors.data();
     message.msg_iovlen = vectors.size();
     return message;
-}
-
-/// Empty, with the reason in errno, if it cannot.
-UniqueFd try_to_listen(const Endpoint& endpoint) {
-    UniqueFd fd = open_socket(endpoint.address);
-    if (!fd) return fd;
-    if (!endpoint.address.is_ipv4()) set_option(fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    // The connections of the last job may still hold a port of a narrow range.
-    if (endpoint.port != 0) set_option(fd.get(), SOL_SOCKET, SO_REUSEADDR, 1);
-    const SocketAddress address = socket_address(endpoint);
-    // The kernel cuts the backlog down to the most that it allows.
-    if (bind(fd.get(), &address.any, sizeof address) == 0 && listen(fd.get(), std::numeric_limits<int>::max()) == 0) {
-        return fd;
-    }
-    return {};
 }
 
 }  // namespace
@@ -153,6 +136,13 @@ bool Socket::has_unsent() const {
 
 Endpoint Socket::remote() const { return endpoint_of(fd(), getpeername); }
 
+bool Socket::stays_on_host() const {
+    SocketAddress peer{};
+    socklen_t length = sizeof peer;
+    return getpeername(fd(), &peer.any, &length) == 0 &&
+           Address::of(peer.any) == endpoint_of(fd(), getsockname).address;
+}
+
 void Socket::keep_alive(Duration idle) const {
     constexpr std::int64_t longest_idle = 3600;
     const std::int64_t seconds = std::chrono::duration_cast<std::chrono::seconds>(idle).count();
@@ -181,23 +171,32 @@ void Socket::close_in_order() {
     fd_.reset();
 }
 
-UniqueFd listen_on(bool loopback_only, PortRange ports) {
-    for (unsigned candidate = ports.low; candidate <= ports.high; ++candidate) {
-        const auto port = static_cast<std::uint16_t>(candidate);
-        UniqueFd listener = try_to_listen({loopback_only ? Address::loopback() : Address{}, port});
-        if (!listener && errno == EAFNOSUPPORT) listener = try_to_listen({*Address::parse("0.0.0.0"), port});
-        if (listener) return listener;
-        if (errno != EADDRINUSE) break;
+UniqueFd listen_on(const Endpoint& endpoint) {
+    UniqueFd fd = open_socket(endpoint.address);
+    if (!fd) return fd;
+    if (!endpoint.address.is_ipv4()) set_option(fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    // An IPv6 address is listed while the kernel still checks it for duplicates, and could not be bound until then.
+    set_option(fd.get(), IPPROTO_IP, IP_FREEBIND, 1);
+    // The connections of the last job may still hold a port of a narrow range.
+    if (endpoint.port != 0) set_option(fd.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+    const SocketAddress address = socket_address(endpoint);
+    // The kernel cuts the backlog down to the most that it allows.
+    if (bind(fd.get(), &address.any, sizeof address) == 0 && listen(fd.get(), std::numeric_limits<int>::max()) == 0) {
+        return fd;
     }
-    if (ports.low == 0) throw_errno("cannot listen for TCP connections");
-    throw_errno(text("cannot listen on any port of MINIMPI_TCP_PORTS={}-{}, of which each rank of a host needs one",
-                     ports.low, ports.high));
+    return {};
 }
 
 std::uint16_t port_of(const UniqueFd& listener) { return endpoint_of(listener.get(), getsockname).port; }
 
 Socket accept_from(const UniqueFd& listener) {
     return Socket(UniqueFd(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)));
+}
+
+std::span<iovec> skip_bytes(std::span<iovec> vectors, std::size_t size) {
+    for (; !vectors.empty() && size >= vectors[0].iov_len; vectors = vectors.subspan(1)) size -= vectors[0].iov_len;
+    if (size != 0) vectors[0] = {static_cast<std::byte*>(vectors[0].iov_base) + size, vectors[0].iov_len - size};
+    return vectors;
 }
 
 std::string describe_error(int error) {

@@ -61,6 +61,8 @@ public:
     bool has_unread() const;
     bool has_unsent() const;
     Endpoint remote() const;
+    /// Whether both ends have one address, as over loopback, so that no packet of it reaches a network.
+    bool stays_on_host() const;
 
     /// Has the kernel probe the connection after `idle` without traffic, and end it if some probes go unanswered.
     void keep_alive(Duration idle) const;
@@ -81,12 +83,15 @@ private:
     UniqueFd fd_;
 };
 
-/// Listens on IPv4 loopback, or else on every address of both families. Throws std::system_error.
-UniqueFd listen_on(bool loopback_only, PortRange ports);
+/// The address :: stands for all of both families. Empty, with the reason in errno, if it cannot.
+UniqueFd listen_on(const Endpoint& endpoint);
 std::uint16_t port_of(const UniqueFd& listener);
 
 /// Empty, with the reason in errno, if there is none.
 Socket accept_from(const UniqueFd& listener);
+
+/// What is left of `vectors` behind their first `size` bytes. Changes them.
+std::span<iovec> skip_bytes(std::span<iovec> vectors, std::size_t size);
 
 std::string describe_error(int error);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "support/crypto/secure_stream.hpp"
 #include "support/wire.hpp"
 #include "transports/tcp/connect/relay.hpp"
 #include "transports/tcp/network/contact.hpp"
@@ -118,11 +119,75 @@ void fuzz_handshake(Handshake handshake, ByteView input) {
 
 /// A callee that has had a well-formed hello.
 Handshake greeted(Handshake callee) {
-    for (const std::byte byte : Handshake::as_caller({{0, 1}, {}, 0}, {}, {}).take_output()) {
+    for (const std::byte byte : Handshake::as_caller({{0, 1}, {}, 0}, {}, {}, {}).take_output()) {
         callee.space()[0] = byte;
         callee.receive(1);
     }
     return callee;
+}
+
+/// The script seals records and damages their stream, three bytes to a step. Whatever it does, what is opened is what
+/// was sealed, in order, up to the first damage; and if the stream is intact, all of it.
+void fuzz_records(crypto::Cipher cipher, ByteView script) {
+    const crypto::Keys keys{cipher};
+    crypto::Sealer sealer(keys);
+    Bytes plain;
+    Bytes intact;
+    Bytes stream;
+    for (int steps = 0; script.size() >= 3 && steps < 16; ++steps) {
+        const auto command = load<std::uint8_t>(take(script, 1).data());
+        const std::size_t number = load<std::uint16_t>(take(script, 2).data());
+        const auto place = stream.begin() + static_cast<std::ptrdiff_t>(number % (stream.size() + 1));
+        const auto reach = std::min<std::ptrdiff_t>(command / 8, stream.end() - place);
+        if (command % 8 < 5) {
+            Bytes data(1 + (command == 0 ? number : number % 64), std::byte(steps));
+            const iovec vector{data.data(), data.size()};
+            plain.insert(plain.end(), sealer.seal({&vector, 1}), data[0]);
+            for (Bytes* bytes : {&intact, &stream})
+                bytes->insert(bytes->end(), sealer.unsent().begin(), sealer.unsent().end());
+            sealer.mark_sent(sealer.unsent().size());
+        } else if (command % 8 == 5) {
+            stream.erase(place, place + reach);
+        } else if (command % 8 == 6) {
+            const Bytes repeated(place, place + reach);
+            stream.insert(place, repeated.begin(), repeated.end());
+        } else if (place != stream.end()) {
+            *place ^= std::byte{1} << command / 32;
+        }
+    }
+
+    const std::size_t undamaged =
+        std::mismatch(intact.begin(), intact.end(), stream.begin(), stream.end()).first - intact.begin();
+    crypto::Opener opener(keys);
+    ByteView expected = plain;
+    std::size_t opened = 0;
+    try {
+        for (ByteView rest = stream; !rest.empty();) {
+            const ByteSpan space = opener.space();
+            insist(space.size() >= opener.missing() && opener.missing() != 0);
+            const ByteView part = take(rest, std::min(space.size(), 1 + script.size() * 100));
+            std::copy(part.begin(), part.end(), space.begin());
+            opener.fill(part.size());
+            while (const std::optional<ByteView> record = opener.next()) {
+                opened += record->size() + crypto::record_overhead;
+                insist(opened <= undamaged && std::ranges::equal(*record, take(expected, record->size())));
+            }
+        }
+    } catch (const crypto::Damaged&) {
+        insist(stream != intact);
+    }
+    insist(stream != intact || expected.empty());
+}
+
+/// The input does not know the secret, so nothing of it must come out.
+void fuzz_secure_stream(ByteView input) {
+    crypto::SecureStream stream(Secret{std::byte{1}});
+    while (!input.empty()) {
+        const ByteSpan space = stream.space();
+        const ByteView part = take(input, space.size());
+        std::copy(part.begin(), part.end(), space.begin());
+        insist(!space.empty() && stream.receive(part.size()).empty());
+    }
 }
 
 void fuzz_contact(ByteView input) {
@@ -141,16 +206,20 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Secret secret{std::byte{1}};
     const auto keyring = [&](JobId) { return secret; };
     try {
-        switch (data[0] % 8) {
-            case 0: fuzz_handshake(Handshake::as_callee({}, keyring, {}), input); break;
-            case 1: fuzz_handshake(Handshake::as_caller({}, secret, {}), input); break;
+        switch (data[0] % 11) {
+            case 0: fuzz_handshake(Handshake::as_callee({}, keyring, {}, {}), input); break;
+            case 1: fuzz_handshake(Handshake::as_caller({}, secret, {}, {}), input); break;
             case 2: fuzz_contact(input); break;
             case 3: wire::decode<Note>(input); break;
-            case 4: fuzz_handshake(greeted(Handshake::as_callee({}, keyring, {})), input); break;
+            case 4: fuzz_handshake(greeted(Handshake::as_callee({}, keyring, {}, {})), input); break;
+            case 5: fuzz_records(crypto::Cipher::chacha20_poly1305, input); break;
+            case 6: fuzz_records(crypto::has_fast_aes() ? crypto::Cipher::aes256_gcm : crypto::Cipher{}, input); break;
+            case 7: fuzz_secure_stream(input); break;
             default: fuzz_session(input);
         }
     } catch (const ProtocolError&) {
         // A refusal is the right answer to most inputs.
+    } catch (const crypto::Damaged&) {
     } catch (const wire::Malformed&) {
     }
     return 0;

@@ -1,6 +1,8 @@
 add_executable(traffic traffic.cpp)
 target_link_libraries(traffic PRIVATE mpi_abi)
 target_compile_options(traffic PRIVATE -O2)
+add_executable(sniffer sniffer.cpp)
+target_compile_options(sniffer PRIVATE -O2)
 
 function(minimpi_add_network_test case)
     minimpi_add_test(network.${case} ${CMAKE_CURRENT_SOURCE_DIR}/run ${MINIMPI_BIN_DIR}/mpirun $<TARGET_FILE:traffic>
@@ -9,7 +11,7 @@ function(minimpi_add_network_test case)
 endfunction()
 
 foreach(case misleading_addresses ipv6_only chosen_interface_and_ports calls_one_way rail_goes_silent rail_comes_back
-             rank_is_stopped firewall long_packets_vanish host_is_lost)
+             hosts_differ packets_are_damaged rank_is_stopped firewall long_packets_vanish host_is_lost)
     minimpi_add_network_test(${case})
 endforeach()
 minimpi_add_network_test(soak 6)
@@ -20,6 +22,7 @@ if(MINIMPI_OFI)
 endif()
 minimpi_add_network_test(spawn $<TARGET_FILE:dynamic_actor>)
 minimpi_add_network_test(separate_jobs $<TARGET_FILE:dynamic_actor>)
+minimpi_add_network_test(wire_is_private $<TARGET_FILE:sniffer> $<TARGET_FILE:dynamic_actor>)
 foreach(chapter rma io)
     minimpi_add_test(network.${chapter} ${CMAKE_CURRENT_SOURCE_DIR}/run ${MINIMPI_BIN_DIR}/mpirun $<TARGET_FILE:traffic>
                      across_hosts $<TARGET_FILE:${chapter}_tests>)

@@ -91,6 +91,12 @@ heal() { on "$1" nft flush chain inet faults in; }
 # Resets the connections of HOST's ranks, and prints them.
 reset_connections() { on "$1" ss --kill --tcp --no-header 'sport != :22 and dport != :22' 2>/dev/null; }
 
+# The addresses at which processes other than sshd listen on HOST.
+listening_addresses() {
+    on "$1" ss --listening --tcp --numeric --no-header 'sport != :22' | awk '{ sub(/:[0-9]+$/, "", $4); print $4 }' |
+        LC_ALL=C sort -u | xargs
+}
+
 # bytes_sent HOST INTERFACE
 # shellcheck disable=SC2016 # the dollars are awk's
 bytes_sent() { on "$1" awk -v name="$2:" '$1 == name { print $10 }' /proc/net/dev; }

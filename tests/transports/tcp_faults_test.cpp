@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <random>
 
 #include "support/text.hpp"
 #include "support/wire.hpp"
 #include "tests/harness/catch.hpp"
+#include "tests/transports/tcp_faulty_path.hpp"
 #include "tests/transports/test_job.hpp"
 #include "transports/tcp/network/contact.hpp"
 #include "transports/tcp/network/sockets.hpp"
@@ -121,6 +123,79 @@ TEST_CASE("Frames and transfers survive resets at any moment", "[tcp]") {
     CHECK(spoiled == 0);
     CHECK(job[0].losses().empty());
     CHECK(job[1].losses().empty());
+}
+
+TEST_CASE("A connection within a host is plain", "[tcp]") {
+    TestJob job("tcp", 2);
+    exchange(job, 0, 1);
+    CHECK_THAT(job[0].to(1).describe(), ContainsSubstring("connected to") && !ContainsSubstring(" with "));
+}
+
+TEST_CASE("A record that is damaged on the way is not delivered, and comes again", "[tcp]") {
+    const std::array<FaultyPath::Fault, 6> faults{
+        [](Bytes& record) { record[1] ^= std::byte{0x40}; },  // Its size, which now calls for more than will come.
+        [](Bytes& record) { record[500] ^= std::byte{1}; },
+        [](Bytes& record) { record.back() ^= std::byte{0x80}; },
+        [](Bytes& record) { record.resize(record.size() / 2); },
+        [](Bytes& record) { std::ranges::copy(Bytes(record), std::back_inserter(record)); },
+        [](Bytes& record) { record.clear(); },
+    };
+    const std::size_t kind = GENERATE(0, 1, 2, 3, 4, 5);
+    CAPTURE(kind);
+    TestJob job("tcp", 2, {"MINIMPI_NETWORK_TIMEOUT=3"});
+    std::atomic<bool> struck = false;
+    const FaultyPath path(job, [&](Bytes& record) {
+        if (record.size() > 1000 && !struck.exchange(true)) faults.at(kind)(record);
+    });
+    exchange(job, 0, 1);
+    exchange(job, 1, 0);
+    CHECK_THAT(job[0].to(1).describe(), ContainsSubstring("with ChaCha20-Poly1305"));
+    const std::uint64_t reconnects = job[1].to(0).reconnects();
+
+    job.send(0, 1, pattern(1, 1000));
+    job.poll_until([&] { return struck.load(); });
+    job.send(0, 1, pattern(2, 8));
+    job.poll_until([&] { return job[1].frames[0].size() >= 3 && job[1].to(0).reconnects() > reconnects; });
+    exchange(job, 1, 0);
+    CHECK((job[1].frames[0] == std::vector{pattern(0, 100), pattern(1, 1000), pattern(2, 8)}));
+    CHECK(job[0].losses().empty());
+    CHECK(job[1].losses().empty());
+}
+
+TEST_CASE("Frames and transfers survive flipped bits and repeated records at any moment", "[tcp]") {
+    TestJob job("tcp", 2);
+    std::mt19937 random(1);
+    std::atomic<int> faults = 0;
+    const FaultyPath path(job, [&](Bytes& record) {
+        if (random() % 16 != 0) return;
+        if (++faults % 4 == 0) {
+            std::ranges::copy(Bytes(record), std::back_inserter(record));
+        } else {
+            record[random() % record.size()] ^= std::byte{1} << random() % 8;
+        }
+    });
+    std::atomic<int> spoiled = 0;
+    job.run([&](TestRank& rank) {
+        for (std::uint64_t round = 0; round < 3; ++round) spoiled += !trade(rank, round);
+    });
+    CHECK(faults > 10);
+    CHECK(spoiled == 0);
+}
+
+TEST_CASE("A path that damages every record is reported, and its bytes reach no buffer", "[tcp]") {
+    TestJob job("tcp", 2, {"MINIMPI_NETWORK_TIMEOUT=1"});
+    const FaultyPath path(job, [](Bytes& record) {
+        if (record.size() > 1000) record[500] ^= std::byte{1};
+    });
+    const Bytes data = pattern(1, 10 * KiB);
+    Bytes into(data.size());
+    CountedTransfer sent;
+    CountedTransfer fetched;
+    job[1].to(0).fetch(job[0].to(1).offer(data, sent).value(), into, fetched);
+    job.poll_until([&] { return !job[1].losses().empty(); });
+    CHECK_THAT(job[1].losses()[0], ContainsSubstring("nothing has got through intact") && ContainsSubstring("damaged"));
+    CHECK(fetched.times_done == 0);
+    CHECK((into == Bytes(data.size())));
 }
 
 TEST_CASE("A frame that is lost with its connection arrives while its sender computes", "[tcp]") {

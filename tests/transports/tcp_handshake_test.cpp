@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "tests/harness/catch.hpp"
 #include "transports/tcp/protocol/handshake.hpp"
@@ -17,9 +18,9 @@ Secret secret_of(unsigned char value) {
     return secret;
 }
 
-Handshake test_callee(unsigned char nonce = 2) {
+Handshake test_callee(unsigned char nonce = 2, Terms terms = {}) {
     const auto keyring = [](JobId job) { return job == 1 ? std::optional(secret_of(0xa5)) : std::nullopt; };
-    return Handshake::as_callee(test_call.callee, keyring, {std::byte{nonce}});
+    return Handshake::as_callee(test_call.callee, keyring, terms, {std::byte{nonce}});
 }
 
 /// One byte at a time.
@@ -33,8 +34,9 @@ Step feed(Handshake& handshake, ByteView bytes) {
 }
 
 struct Conversation {
-    explicit Conversation(const Call& call = test_call, const Secret& secret = secret_of(0xa5))
-        : caller(Handshake::as_caller(call, secret, {std::byte{1}})) {}
+    explicit Conversation(const Call& call = test_call, const Secret& secret = secret_of(0xa5), Terms terms = {},
+                          unsigned char nonce = 1)
+        : caller(Handshake::as_caller(call, secret, terms, {std::byte{nonce}})) {}
 
     /// Returns whether it gets to the end. `flipped` is the number of a byte that changes on the way.
     bool run(std::size_t flipped = ~std::size_t{0}) {
@@ -82,6 +84,7 @@ TEST_CASE("A handshake fails with another secret, job or callee", "[tcp]") {
     CHECK_FALSE(Conversation({{1, 9}, {1, 9}, 0}).run());
 }
 
+// Among them are the bits with which each side would agree to a plain connection.
 TEST_CASE("A handshake fails if any byte of it changes", "[tcp]") {
     Conversation intact;
     REQUIRE(intact.run());
@@ -103,6 +106,38 @@ TEST_CASE("A recorded handshake is of no use later, and a callee's words are of 
     Handshake mirrored = test_callee();
     feed(mirrored, recorded.messages[0]);
     CHECK_THROWS_AS(feed(mirrored, mirrored.take_output()), ProtocolError);
+}
+
+TEST_CASE("A connection is plain, or uses AES, only if both sides can agree to that", "[tcp]") {
+    const Terms ours{GENERATE(false, true), GENERATE(false, true)};
+    const Terms theirs{GENERATE(false, true), GENERATE(false, true)};
+    Conversation conversation(test_call, secret_of(0xa5), ours);
+    conversation.callee = test_callee(2, theirs);
+    REQUIRE(conversation.run());
+    for (const Handshake* side : {&conversation.caller, &conversation.callee}) {
+        REQUIRE(side->keys().has_value() == !(ours.plain && theirs.plain));
+        if (side->keys()) CHECK((side->keys()->cipher == crypto::Cipher::aes256_gcm) == (ours.aes && theirs.aes));
+    }
+}
+
+TEST_CASE("Each connection and direction has a key of its own, which is never sent", "[tcp]") {
+    std::array conversations{Conversation(), Conversation(test_call, secret_of(0xa5), {}, 7), Conversation(),
+                             Conversation({test_call.caller, test_call.callee, test_call.lane + 1})};
+    conversations[2].callee = test_callee(7);
+    std::set<Secret> keys;
+    for (Conversation& conversation : conversations) {
+        REQUIRE(conversation.run());
+        const crypto::Keys ours = conversation.caller.keys().value();
+        const crypto::Keys theirs = conversation.callee.keys().value();
+        CHECK((ours.sending == theirs.receiving && ours.receiving == theirs.sending));
+        for (const Secret& key : {ours.sending, ours.receiving}) {
+            keys.insert(key);
+            for (const Bytes& message : conversation.messages) {
+                CHECK((std::search(message.begin(), message.end(), key.begin(), key.end()) == message.end()));
+            }
+        }
+    }
+    CHECK(keys.size() == 2 * conversations.size());
 }
 
 TEST_CASE("A handshake refuses a long message by its length alone", "[tcp]") {

@@ -18,6 +18,8 @@ struct Hub {
     Duration network_timeout;
     /// No launcher watches the peers, so one that goes without a goodbye is reported lost.
     bool between_jobs;
+    /// For connections that leave this host.
+    Terms terms;
     /// This process's Contact, encoded.
     Bytes contact;
     /// Holds the socket of every link. Only the rank waits on it, so messages never wake the service thread.

@@ -19,6 +19,17 @@ std::size_t total_size(std::span<const iovec> vectors) {
     return size;
 }
 
+/// Copies as much as fits, and returns how much that is.
+std::size_t scatter(ByteView bytes, std::span<const iovec> vectors) {
+    std::size_t copied = 0;
+    for (const iovec& vector : vectors) {
+        const std::size_t part = std::min(vector.iov_len, bytes.size() - copied);
+        std::memcpy(vector.iov_base, bytes.data() + copied, part);
+        copied += part;
+    }
+    return copied;
+}
+
 }  // namespace
 
 Link::Link(Hub& hub, Owner& owner, Session& session, LaneId lane, Route route, bool striped)
@@ -38,48 +49,108 @@ bool Link::write() {
         if (session_.unsent(lane_) != 0) demand();
         return false;
     }
+    const Moved written = protection_ ? write_sealed(protection_->sealer) : write_plain();
+    written_ += written.size;
+    in_flight_ = true;
+    if (written.error != 0) on_broken(written.error);
+    return written.size != 0;
+}
+
+Moved Link::write_plain() {
     std::array<iovec, 64> storage;
     const std::span<iovec> vectors = session_.output(lane_, storage);
     const std::size_t size = total_size(vectors);
     const bool splice = size >= Splicer::worthwhile_size && session_.output_is_stable();
     const Moved written = splice ? hub_.splicer.write(socket_, vectors) : socket_.write(vectors);
     session_.mark_sent(lane_, written.size);
-    in_flight_ = true;
-    if (written.error != 0) {
-        on_broken(written.error);
-    } else if (written.size < size) {
-        set_full(true);
+    if (written.error == 0 && written.size < size) set_full(true);
+    return written;
+}
+
+// Each record is written as soon as it is sealed, so that the peer opens one while this side seals the next. For the
+// session, sealed is sent: if the connection ends first, the peer asks for those bytes again.
+Moved Link::write_sealed(crypto::Sealer& sealer) {
+    std::array<iovec, 64> storage;
+    std::span<iovec> vectors = sealer.unsent().empty() ? session_.output(lane_, storage) : std::span<iovec>();
+    Moved total;
+    while (!full_ && total.error == 0) {
+        if (sealer.unsent().empty()) {
+            if (vectors.empty()) break;
+            const std::size_t size = sealer.seal(vectors);
+            session_.mark_sent(lane_, size);
+            vectors = skip_bytes(vectors, size);
+        }
+        iovec record{sealer.unsent().data(), sealer.unsent().size()};
+        const Moved written = socket_.write({&record, 1});
+        sealer.mark_sent(written.size);
+        total = {total.size + written.size, written.error};
+        if (written.error == 0 && written.size < record.iov_len) set_full(true);
     }
-    return written.size != 0;
+    return total;
 }
 
 void Link::retry_writing() { set_full(false); }
 
 bool Link::read() {
-    const auto deliver = [this](ByteView frame) { hub_.listener.on_frame(owner_, frame); };
     bool happened = static_cast<bool>(farewell_);
     if (farewell_) take_farewell();
-    for (int turn = 0; socket_ && turn < reads_per_turn; ++turn) {
-        std::array<iovec, 2> storage;
-        const std::span<iovec> vectors = session_.input(lane_, storage);
-        const Moved read = socket_.read(vectors);
-        if (read.error != 0) {
-            on_broken(read.error);
-            detach();
-            return true;
+    try {
+        for (int turn = 0; socket_ && turn < reads_per_turn; ++turn) {
+            const Intake intake = protection_ ? read_sealed(*protection_) : read_plain();
+            if (intake.moved.error != 0) {
+                on_broken(intake.moved.error);
+                detach();
+                return true;
+            }
+            if (intake.moved.size == 0) break;
+            happened = true;
+            // Asking again would only delay the answer.
+            if (intake.exhausted && !session_.inside_chunk(lane_)) break;
         }
-        if (read.size == 0) break;
-        happened = true;
-        try {
-            session_.receive(lane_, read.size, deliver);
-        } catch (const ProtocolError& error) {
-            detach();
-            owner_.fail(error.what());
-        }
-        // A short read has emptied the socket, and asking again would only delay the answer.
-        if (read.size < total_size(vectors) && !session_.inside_chunk(lane_)) break;
+        return happened;
+    } catch (const crypto::Damaged& damage) {
+        // The session has seen nothing of the record, so the next connection starts with it.
+        note_damage(damage.what());
+        detach();
+        demand();
+    } catch (const ProtocolError& error) {
+        detach();
+        owner_.fail(error.what());
     }
-    return happened;
+    return true;
+}
+
+Link::Intake Link::read_plain() {
+    std::array<iovec, 2> storage;
+    const std::span<iovec> vectors = session_.input(lane_, storage);
+    const Moved read = socket_.read(vectors);
+    if (read.size != 0) receive(read.size);
+    return {read, read.size < total_size(vectors)};
+}
+
+// Every whole record is passed on, since the epoll set knows only of what is still in the socket.
+Link::Intake Link::read_sealed(Protection& protection) {
+    const ByteSpan space = protection.opener.space();
+    iovec vector{space.data(), space.size()};
+    const Moved read = socket_.read({&vector, 1});
+    if (read.size == 0) return {read, true};
+    protection.starved_since.reset();
+    protection.cut_short = false;
+    protection.opener.fill(read.size);
+    while (const std::optional<ByteView> record = protection.opener.next()) {
+        damaged_since_.reset();
+        for (ByteView rest = *record; !rest.empty();) {
+            std::array<iovec, 2> storage;
+            const std::size_t size = scatter(rest, session_.input(lane_, storage));
+            rest = rest.subspan(size);
+            receive(size);
+        }
+    }
+    return {read, read.size < space.size()};
+}
+
+void Link::receive(std::size_t size) {
+    session_.receive(lane_, size, [this](ByteView frame) { hub_.listener.on_frame(owner_, frame); });
 }
 
 bool Link::draining() const {
@@ -89,8 +160,9 @@ bool Link::draining() const {
 void Link::close_in_order() { socket_.close_in_order(); }
 
 std::string Link::describe() const {
-    if (connected()) return text("{} {}", stalled_ ? "no answer from" : "connected to", remote_.to_string());
-    return dialer_ ? "calling " + dialer_->report() : "not connected";
+    if (!connected()) return dialer_ ? "calling " + dialer_->report() : "not connected";
+    return text("{} {}{}", stalled_ ? "no answer from" : "connected to", remote_.to_string(),
+                protection_ ? text(" with {}", crypto::name_of(protection_->cipher)) : "");
 }
 
 void Link::set_read_outright(bool outright) {
@@ -147,6 +219,7 @@ void Link::detach() {
     // Closing would not do it if a forked child shared the socket.
     watch_for(0);
     socket_ = {};
+    protection_.reset();
     full_ = broken_ = stalled_ = false;
 }
 

@@ -37,11 +37,11 @@ public:
     /// Has the service thread get a connection, unless there is one.
     void demand();
 
-    bool can_write() const { return connected() && !full_ && session_.has_output(lane_); }
+    bool can_write() const { return connected() && !full_ && has_output(); }
     /// Whether the lane has output that a connected socket has not taken.
-    bool backed_up() const { return connected() && session_.has_output(lane_); }
+    bool backed_up() const { return connected() && has_output(); }
 
-    /// One system call, if `can_write`. Returns whether bytes went.
+    /// Writes a bounded amount, if `can_write`. Returns whether bytes went.
     bool write();
 
     /// The socket may have room again.
@@ -68,9 +68,35 @@ public:
     void on_note(const Note& note);
 
 private:
+    struct Protection {
+        explicit Protection(const crypto::Keys& keys) : cipher(keys.cipher), sealer(keys), opener(keys) {}
+
+        crypto::Cipher cipher;
+        crypto::Sealer sealer;
+        crypto::Opener opener;
+        /// Since when the rest of a record has been awaited without a byte coming, and whether that is too long.
+        std::optional<Duration> starved_since;
+        bool cut_short = false;
+    };
+
+    /// What one read came to, and whether it has left the socket empty.
+    struct Intake {
+        Moved moved;
+        bool exhausted;
+    };
+
     bool connected() const { return socket_ && !broken_; }
     /// Whether the life of the peer is judged by this link.
     bool vigilant() const { return hub_.between_jobs && lane_ == 0; }
+    bool has_output() const {
+        return session_.has_output(lane_) ||
+               (protection_ && !protection_->sealer.unsent().empty() && !session_.closed());
+    }
+    Moved write_plain();
+    Moved write_sealed(crypto::Sealer& sealer);
+    Intake read_plain();
+    Intake read_sealed(Protection& protection);
+    void receive(std::size_t size);
     void set_full(bool full);
     void update_epoll();
     void watch_for(std::uint32_t events);
@@ -80,8 +106,11 @@ private:
     void take_farewell();
 
     Proposal propose() override;
-    void on_connected(Socket socket, Position received_by_peer, bool preferred) override;
+    void on_connected(Socket socket, std::optional<crypto::Keys> keys, Position received_by_peer,
+                      bool preferred) override;
     void inspect();
+    void mind_unfinished_record(Protection& protection);
+    void note_damage(const std::string& what);
     void mind_deadline();
     void give_up();
     void mourn();
@@ -97,6 +126,8 @@ private:
     bool striped_;
 
     Socket socket_;
+    /// Begins and ends with the socket, so what is replayed is sealed anew. Nothing if the connection is plain.
+    std::optional<Protection> protection_;
     /// Readable, and in the epoll set, from the news that the peer is gone until the rank's next `read`.
     UniqueFd farewell_;
     Endpoint remote_;
@@ -118,12 +149,16 @@ private:
 
     /// Something has been written that the peer's kernel may not have yet.
     bool in_flight_ = false;
-    /// How far the peer's kernel had acknowledged this connection, and since when it has not got further.
-    Position delivered_ = 0;
+    /// The bytes that this connection has taken, how many of them the peer's kernel had acknowledged, and since when it
+    /// has not got further.
+    std::uint64_t written_ = 0;
+    std::uint64_t delivered_ = 0;
     std::optional<Duration> unanswered_since_;
     /// Only progress ends trouble. A handshake alone does not: some faults let short packets through.
     std::optional<Duration> trouble_since_;
     Duration last_minded_{};
+    /// When the first record was damaged, of those since the last intact one.
+    std::optional<Duration> damaged_since_;
 
     std::optional<Dialer> dialer_;
     /// The dialer is only looking for the lane's own network, which another stands in for.

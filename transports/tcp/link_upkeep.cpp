@@ -36,6 +36,7 @@ constexpr std::size_t unsent_when_striped = 128 * KiB;
 
 void Link::review() {
     if (session_.closed()) return dialer_.reset();
+    if (connected() && protection_) mind_unfinished_record(*protection_);
     if (connected() && (in_flight_ || session_.owes(lane_))) inspect();
     if (demanded_) {
         mind_deadline();
@@ -63,8 +64,7 @@ void Link::inspect() {
         const int error = socket_.error();
         return on_broken(error != 0 ? error : ECONNRESET);
     }
-    const Position sent = session_.outbox(lane_).sent();
-    const Position delivered = sent - std::min<Position>(sent, health.undelivered);
+    const std::uint64_t delivered = written_ - std::min<std::uint64_t>(written_, health.undelivered);
     const Duration tolerance = std::min(longest_silence, hub_.network_timeout / 3) + 4 * health.round_trip;
     if (!health.awaits_answer || delivered > delivered_) {
         delivered_ = delivered;
@@ -80,6 +80,27 @@ void Link::inspect() {
         last_error_ = text("the connection to {} went silent", remote_.to_string());
         log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
     }
+}
+
+/// Bytes that are cut from the last record leave nothing behind them that would show the damage. But the peer may just
+/// be stopped, so the connection is kept until there is a new one.
+void Link::mind_unfinished_record(Protection& protection) {
+    if (!protection.opener.inside_record() || socket_.has_unread()) return protection.starved_since.reset();
+    if (!protection.starved_since) protection.starved_since = hub_.now;
+    if (hub_.now - *protection.starved_since < hub_.network_timeout / 3) return;
+    if (!std::exchange(protection.cut_short, true)) note_damage("the rest of a record did not come");
+    dial_until_ = hub_.now + note_lifetime;
+    if (dialer_) ask_for_call();
+}
+
+/// The kernels on both sides find nothing wrong with a path that damages every connection, so it has its own deadline.
+void Link::note_damage(const std::string& what) {
+    last_error_ = text("on the connection to {}, {}", remote_.to_string(), what);
+    log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
+    if (!damaged_since_) damaged_since_ = hub_.now;
+    if (hub_.now - *damaged_since_ < hub_.network_timeout) return;
+    owner_.fail(text("nothing has got through intact for {:g} s (MINIMPI_NETWORK_TIMEOUT)\n  last error: {}",
+                     std::chrono::duration<double>(hub_.network_timeout).count(), last_error_));
 }
 
 void Link::mind_deadline() {
@@ -125,7 +146,7 @@ void Link::give_up() {
 void Link::dial(const Route& route) {
     const std::optional<Secret> secret = hub_.directory.secret_for(owner_.peer().job);
     if (!secret) return owner_.fail("their jobs are not connected");
-    dialer_.emplace(hub_.service, Call{hub_.self, owner_.peer(), lane_}, *secret, route,
+    dialer_.emplace(hub_.service, Call{hub_.self, owner_.peer(), lane_}, *secret, hub_.terms, route,
                     static_cast<Dialer::Client&>(*this));
     homing_ = false;
     next_request_ = hub_.now + first_request_delay;
@@ -146,10 +167,10 @@ void Link::on_proposal(Greeting& greeting) {
     detach();
     epoch_ = proposal.epoch;
     greeting.handshake().accept(session_.received(lane_));
-    on_connected(greeting.finish(), proposal.received, true);
+    on_connected(greeting.finish(), greeting.handshake().keys(), proposal.received, true);
 }
 
-void Link::on_connected(Socket socket, Position received_by_peer, bool preferred) {
+void Link::on_connected(Socket socket, std::optional<crypto::Keys> keys, Position received_by_peer, bool preferred) {
     dialer_.reset();
     try {
         session_.resume(lane_, received_by_peer);
@@ -157,6 +178,7 @@ void Link::on_connected(Socket socket, Position received_by_peer, bool preferred
         return owner_.fail(error.what());
     }
     socket_ = std::move(socket);
+    if (keys) protection_.emplace(*keys);
     ++connections_;
     remote_ = socket_.remote();
     socket_.keep_alive(striped_ ? idle_when_striped : hub_.network_timeout / 3);
@@ -167,7 +189,7 @@ void Link::on_connected(Socket socket, Position received_by_peer, bool preferred
 
     demanded_ = false;
     in_flight_ = true;
-    delivered_ = received_by_peer;
+    written_ = delivered_ = 0;
     unanswered_since_.reset();
     dial_until_ = {};
     next_homing_ = preferred ? std::nullopt : std::optional(hub_.now + homing_interval);

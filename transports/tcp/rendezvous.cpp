@@ -97,16 +97,14 @@ struct Port::State {
 };
 
 Port::Port(const Settings& settings, std::size_t longest_name) : state_(std::make_unique<State>()) {
-    PortAddress address;
-    checked(getentropy(address.secret.data(), address.secret.size()), "getentropy");
-    address.contact.interfaces = usable_interfaces(InterfaceFilter(settings.tcp_interfaces));
-    UniqueFd listener = listen_on(address.contact.interfaces.empty(), settings.tcp_ports);
-    address.contact.port = port_of(listener);
+    ListeningPort port = listen_for(Callers::of_any_host, settings);
+    const PortAddress address{crypto::random_secret(), {port.number, port.interfaces}};
     state_->name = name_of_port(address, longest_name);
 
     Switchboard& board = state_->board;
     state_->acceptor.emplace(
-        board.service, std::move(listener), call_to_port.callee, [secret = address.secret](JobId) { return secret; },
+        board.service, std::move(port.sockets), call_to_port.callee,
+        [secret = address.secret](JobId) { return secret; }, Terms{},
         [&board](Greeting& greeting) {
             greeting.handshake().accept(0);
             board.drop_those_who_hung_up();
@@ -124,7 +122,8 @@ int Port::descriptor() const { return state_->board.bell.get(); }
 struct PortCall::State final : Dialer::Client {
     Proposal propose() override { return {}; }
 
-    void on_connected(Socket socket, Position /*received_by_peer*/, bool /*preferred*/) override {
+    void on_connected(Socket socket, std::optional<crypto::Keys> /*keys*/, Position /*received_by_peer*/,
+                      bool /*preferred*/) override {
         next_review.reset();
         dialer.reset();
         board.put(std::move(socket));
@@ -136,7 +135,7 @@ struct PortCall::State final : Dialer::Client {
         if (!closed && patience > Duration{}) return await_review();
         failure = text("{}; tried {}", closed ? "it is closed, or its process has ended" : "it cannot be reached",
                        dialer->report());
-        on_connected({}, 0, false);
+        on_connected({}, {}, 0, false);
     }
 
     void await_review() {
@@ -154,7 +153,7 @@ PortCall::PortCall(const Settings& settings, std::string_view port_name) : state
     const PortAddress address = address_of_port(port_name);
     const Contact own{0, usable_interfaces(InterfaceFilter(settings.tcp_interfaces))};
     state_->patience = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(settings.network_timeout));
-    state_->dialer.emplace(state_->board.service, call_to_port, address.secret,
+    state_->dialer.emplace(state_->board.service, call_to_port, address.secret, Terms{},
                            plan_routes(own, address.contact, true).front(), *state_);
     state_->await_review();
     state_->board.service.start();
@@ -169,6 +168,10 @@ Socket PortCall::take_connection() {
 }
 
 int PortCall::descriptor() const { return state_->board.bell.get(); }
+
+Secret secret_of_port(std::string_view port_name) {
+    return crypto::derive_secret(address_of_port(port_name).secret, "callers");
+}
 
 std::string_view public_part(std::string_view port_name) { return port_name.substr(0, port_name.find('/')); }
 

@@ -52,6 +52,9 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// For the two ends of a call to protect what they say, which the sockets do not. Throws NoSuchPort.
+Secret secret_of_port(std::string_view port_name);
+
 /// A port's name without its secret, for messages.
 std::string_view public_part(std::string_view port_name);
 

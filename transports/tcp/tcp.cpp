@@ -23,9 +23,14 @@ constexpr Duration longest_tick = std::chrono::milliseconds(500);
 
 constexpr Duration time_for_goodbyes = std::chrono::seconds(1);
 
+/// A process that no other host can call is spared the loading of a library.
+Terms choose_terms(const Settings& settings, const Contact& own) {
+    return {.plain = !settings.tcp_encryption, .aes = !own.interfaces.empty() && crypto::has_fast_aes()};
+}
+
 class TcpTransport final : public Transport {
 public:
-    TcpTransport(const Setup& setup, UniqueFd listener, Contact contact, bool between_jobs);
+    TcpTransport(const Setup& setup, ListeningPort port, bool between_jobs);
     ~TcpTransport() override;
 
     Bytes contact() const override { return hub_.contact; }
@@ -54,17 +59,19 @@ private:
     Service::Wait tick_;
 };
 
-TcpTransport::TcpTransport(const Setup& setup, UniqueFd listener, Contact contact, bool between_jobs)
-    : contact_(std::move(contact)),
+TcpTransport::TcpTransport(const Setup& setup, ListeningPort port, bool between_jobs)
+    : contact_{port.number, std::move(port.interfaces)},
       hub_{setup.self,
            setup.listener,
            setup.directory,
            std::chrono::duration_cast<Duration>(std::chrono::duration<double>(setup.settings.network_timeout)),
            between_jobs,
+           choose_terms(setup.settings, contact_),
            wire::encode(contact_),
            UniqueFd(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"))},
       acceptor_(
-          hub_.service, std::move(listener), setup.self, [this](JobId job) { return hub_.directory.secret_for(job); },
+          hub_.service, std::move(port.sockets), setup.self,
+          [this](JobId job) { return hub_.directory.secret_for(job); }, hub_.terms,
           [this](Greeting& greeting) { on_proposal(greeting); }) {
     hub_.relay.emplace(hub_.service, setup.directory.open_relay(),
                        [this](ProcessName author, const Note& note) { on_note(author, note); });
@@ -184,20 +191,16 @@ void TcpTransport::await_tick() {
 }  // namespace tcp
 
 std::unique_ptr<Transport> open_tcp(const Setup& setup) {
-    const network::InterfaceFilter filter(setup.settings.tcp_interfaces);
-    UniqueFd listener = network::listen_on(setup.on_one_host(), setup.settings.tcp_ports);
-    tcp::Contact contact{network::port_of(listener), {}};
-    if (!setup.on_one_host()) contact.interfaces = network::usable_interfaces(filter);
-    return std::make_unique<tcp::TcpTransport>(setup, std::move(listener), std::move(contact), false);
+    using enum network::Callers;
+    return std::make_unique<tcp::TcpTransport>(
+        setup, network::listen_for(setup.on_one_host() ? of_this_host : of_any_host, setup.settings), false);
 }
 
 std::unique_ptr<Transport> open_tcp_between_jobs(ProcessName self, const Settings& settings, Listener& listener,
                                                  Directory& directory) {
-    tcp::Contact contact{0, network::usable_interfaces(network::InterfaceFilter(settings.tcp_interfaces))};
-    UniqueFd socket = network::listen_on(contact.interfaces.empty(), settings.tcp_ports);
-    contact.port = network::port_of(socket);
     const Setup setup{.self = self, .settings = settings, .listener = listener, .directory = directory};
-    return std::make_unique<tcp::TcpTransport>(setup, std::move(socket), std::move(contact), true);
+    return std::make_unique<tcp::TcpTransport>(setup, network::listen_for(network::Callers::of_any_host, settings),
+                                               true);
 }
 
 }  // namespace minimpi::transports

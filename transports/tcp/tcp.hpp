@@ -5,6 +5,8 @@
 //     network/    addresses, interfaces and sockets
 //     connect/    the service thread, which calls, accepts and shakes hands
 //
+// Between hosts, the bytes of a lane travel in the records of support/crypto/protection.hpp.
+//
 // A Link joins the three for one lane of a session, and a Peer is the channel made of a session's links.
 #pragma once
 

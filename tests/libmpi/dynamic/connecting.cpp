@@ -79,6 +79,22 @@ void bad_ports() {
     say("refused");
 }
 
+/// Every call takes the name as it may come back from a file.
+void port_from_a_file() {
+    const World world;
+    PortName port{};
+    if (world.rank == 0) MPI_Open_port(MPI_INFO_NULL, port.data());
+    MPI_Bcast(port.data(), port.size(), MPI_CHAR, 0, world);
+    const std::string name = port.data();
+    for (const std::string& line : {name + "\n", name + "\r\n", " \t" + name + "  "}) {
+        MPI_Comm comm = MPI_COMM_NULL;
+        (world.rank == 0 ? MPI_Comm_accept : MPI_Comm_connect)(line.c_str(), MPI_INFO_NULL, 0, MPI_COMM_SELF, &comm);
+        MPI_Comm_disconnect(&comm);
+    }
+    if (world.rank == 0) MPI_Close_port((name + "\n").c_str());
+    say("connected");
+}
+
 /// The arguments are the service name and the port to publish under it.
 void names() {
     const ErrorsReturn errors_return;
@@ -151,6 +167,7 @@ Roles connecting_roles() {
     return {{"server", server},
             {"client", client},
             {"bad_ports", bad_ports},
+            {"port_from_a_file", port_from_a_file},
             {"names", names},
             {"join", join},
             {"count_network_sockets", count_network_sockets},

@@ -164,6 +164,10 @@ TEST_CASE("ports that are closed, unattended or misspelt are errors on every ran
     CHECK(output_of("mpirun -n 2", {"bad_ports"}) == "refused\n");
 }
 
+TEST_CASE("white space around a port's name does not count") {
+    CHECK(output_of("mpirun -n 2", {"port_from_a_file"}) == "connected\n");
+}
+
 TEST_CASE("a port keeps no socket for each caller that has given up") {
     CHECK(std::stoi(output_of("", {"impatient_client"})) < 10);
 }

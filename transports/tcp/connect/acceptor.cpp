@@ -16,23 +16,23 @@ constexpr int calls_per_batch = 16;
 
 }  // namespace
 
-Acceptor::Acceptor(Service& service, UniqueFd listener, ProcessName self, Handshake::Keyring keyring,
-                   OnProposal on_proposal)
+Acceptor::Acceptor(Service& service, std::vector<UniqueFd> sockets, ProcessName self, Handshake::Keyring keyring,
+                   Terms terms, OnProposal on_proposal)
     : service_(service),
-      listener_(std::move(listener)),
       self_(self),
       keyring_(std::move(keyring)),
+      terms_(terms),
       on_proposal_(std::move(on_proposal)) {
-    await_calls();
+    for (UniqueFd& socket : sockets) await_calls(listeners_.emplace_back(ListeningSocket{std::move(socket)}));
 }
 
-void Acceptor::await_calls() {
-    next_calls_ = service_.when_readable(listener_.get(), [this] { take_calls(); });
+void Acceptor::await_calls(ListeningSocket& listener) {
+    listener.next_calls = service_.when_readable(listener.socket.get(), [this, &listener] { take_calls(listener); });
 }
 
-void Acceptor::take_calls() {
+void Acceptor::take_calls(ListeningSocket& listener) {
     for (int call = 0; call < calls_per_batch; ++call) {
-        if (Socket socket = accept_from(listener_)) {
+        if (Socket socket = accept_from(listener.socket)) {
             greet(std::move(socket));
         } else if (errno == EAGAIN) {
             break;
@@ -40,11 +40,12 @@ void Acceptor::take_calls() {
             // Out of descriptors, most likely. The listener stays readable, so waiting for that would spin.
             log(Topic::connection, "cannot accept a connection: {}", describe_error(errno));
             if (!visitors_.empty()) visitors_.pop_front();
-            next_calls_ = service_.after(std::chrono::milliseconds(10), [this] { take_calls(); });
+            listener.next_calls =
+                service_.after(std::chrono::milliseconds(10), [this, &listener] { take_calls(listener); });
             return;
         }
     }
-    await_calls();
+    await_calls(listener);
 }
 
 void Acceptor::greet(Socket socket) {
@@ -60,8 +61,8 @@ void Acceptor::greet(Socket socket) {
     };
     const Duration patience = time_to_prove + 2 * socket.health().round_trip;
     visitor->deadline = service_.after(patience, [drop] { drop("it stayed silent"); });
-    visitor->greeting.emplace(service_, std::move(socket), Handshake::as_callee(self_, keyring_, fresh_nonce()),
-                              on_step, drop);
+    Handshake handshake = Handshake::as_callee(self_, keyring_, terms_for(socket, terms_), fresh_nonce());
+    visitor->greeting.emplace(service_, std::move(socket), std::move(handshake), on_step, drop);
     visitor->greeting->proceed();
 }
 

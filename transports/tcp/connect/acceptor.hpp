@@ -13,7 +13,8 @@ public:
     /// Gets a greeting at `Step::proposed`. If it leaves the socket there, the caller is refused.
     using OnProposal = std::function<void(Greeting&)>;
 
-    Acceptor(Service& service, UniqueFd listener, ProcessName self, Handshake::Keyring keyring, OnProposal on_proposal);
+    Acceptor(Service& service, std::vector<UniqueFd> sockets, ProcessName self, Handshake::Keyring keyring, Terms terms,
+             OnProposal on_proposal);
     Acceptor(const Acceptor&) = delete;
 
 private:
@@ -22,18 +23,23 @@ private:
         Service::Wait deadline;
     };
 
-    void await_calls();
-    void take_calls();
+    struct ListeningSocket {
+        UniqueFd socket;
+        Service::Wait next_calls;
+    };
+
+    void await_calls(ListeningSocket& listener);
+    void take_calls(ListeningSocket& listener);
     void greet(Socket socket);
 
     Service& service_;
-    UniqueFd listener_;
     ProcessName self_;
     Handshake::Keyring keyring_;
+    Terms terms_;
     OnProposal on_proposal_;
     /// Oldest first.
     std::list<Visitor> visitors_;
-    Service::Wait next_calls_;
+    std::list<ListeningSocket> listeners_;
 };
 
 }  // namespace minimpi::transports::tcp

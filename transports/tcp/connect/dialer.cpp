@@ -20,8 +20,9 @@ constexpr Duration patience_with_kernel = std::chrono::milliseconds(3500);
 
 }  // namespace
 
-Dialer::Dialer(Service& service, const Call& call, const Secret& secret, const Route& route, Client& client)
-    : service_(service), call_(call), secret_(secret), client_(client) {
+Dialer::Dialer(Service& service, const Call& call, const Secret& secret, Terms terms, const Route& route,
+               Client& client)
+    : service_(service), call_(call), secret_(secret), terms_(terms), client_(client) {
     for (const Endpoint& endpoint : route.preferred) add(endpoint, true, {});
     for (const Endpoint& endpoint : route.others) add(endpoint, false, head_start);
 }
@@ -84,8 +85,9 @@ void Dialer::greet(Line& line) {
     line.timer.reset();
     line.socket.limit_waiting(patience_with_kernel + 4 * line.socket.health().round_trip);
     line.socket.keep_alive({});
+    Handshake handshake = Handshake::as_caller(call_, secret_, terms_for(line.socket, terms_), fresh_nonce());
     line.greeting.emplace(
-        service_, std::move(line.socket), Handshake::as_caller(call_, secret_, fresh_nonce()),
+        service_, std::move(line.socket), std::move(handshake),
         [this, &line](Handshake::Step step) { on_step(line, step); },
         [this, &line](const std::string& failure) { retry(line, failure, Rebuff::by_process); });
     line.greeting->proceed();
@@ -96,7 +98,9 @@ void Dialer::on_step(Line& line, Handshake::Step step) {
     if (step == Handshake::Step::accepted) {
         Socket socket = greeting.finish();
         socket.limit_waiting({});
-        return client_.on_connected(std::move(socket), greeting.handshake().received_by_callee(), line.preferred);
+        const Handshake& handshake = greeting.handshake();
+        return client_.on_connected(std::move(socket), handshake.keys(), handshake.received_by_callee(),
+                                    line.preferred);
     }
     if (proposing_) return retry(line, "another address answered first", Rebuff::none);
     proposing_ = &line;

@@ -17,13 +17,14 @@ public:
         /// The callee has proved who it is. One proposal is open at a time.
         virtual Proposal propose() = 0;
         /// May destroy the dialer.
-        virtual void on_connected(Socket socket, Position received_by_peer, bool preferred) = 0;
+        virtual void on_connected(Socket socket, std::optional<crypto::Keys> keys, Position received_by_peer,
+                                  bool preferred) = 0;
 
     protected:
         ~Client() = default;
     };
 
-    Dialer(Service& service, const Call& call, const Secret& secret, const Route& route, Client& client);
+    Dialer(Service& service, const Call& call, const Secret& secret, Terms terms, const Route& route, Client& client);
     Dialer(const Dialer&) = delete;
 
     /// Whether some kernel has taken a call, and its process has yet to answer.
@@ -65,6 +66,7 @@ private:
     Service& service_;
     Call call_;
     Secret secret_;
+    Terms terms_;
     Client& client_;
     std::list<Line> lines_;
     const Line* proposing_ = nullptr;

@@ -12,6 +12,11 @@ Handshake::Nonce fresh_nonce() {
     return nonce;
 }
 
+Terms terms_for(const Socket& socket, Terms terms) {
+    terms.plain |= socket.stays_on_host();
+    return terms;
+}
+
 Greeting::Greeting(Service& service, Socket socket, Handshake handshake, OnStep on_step, OnFailure on_failure)
     : service_(service),
       socket_(std::move(socket)),

@@ -10,6 +10,9 @@ namespace minimpi::transports::tcp {
 
 Handshake::Nonce fresh_nonce();
 
+/// `terms` are those for a network. A connection that stays on this host may be plain whatever they say.
+Terms terms_for(const Socket& socket, Terms terms);
+
 /// Runs a handshake over a socket, on the service thread. Either callback may destroy it.
 class Greeting {
 public:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/network/interfaces.hpp"
+#include "support/network/listening.hpp"
 #include "support/network/socket.hpp"
 
 namespace minimpi::transports::tcp {

@@ -33,12 +33,6 @@ private:
     sigset_t previous_{};
 };
 
-std::span<iovec> skip_bytes(std::span<iovec> vectors, std::size_t size) {
-    for (; !vectors.empty() && size >= vectors[0].iov_len; vectors = vectors.subspan(1)) size -= vectors[0].iov_len;
-    if (size != 0) vectors[0] = {static_cast<std::byte*>(vectors[0].iov_base) + size, vectors[0].iov_len - size};
-    return vectors;
-}
-
 }  // namespace
 
 Moved Splicer::write(const Socket& socket, std::span<iovec> vectors) {

@@ -1,7 +1,5 @@
 #include "transports/tcp/protocol/handshake.hpp"
 
-#include <sodium/crypto_auth_hmacsha256.h>
-
 #include <utility>
 
 #include "support/wire.hpp"
@@ -10,48 +8,44 @@ namespace minimpi::transports::tcp {
 namespace {
 
 /// "MiniMPI" and the version of the protocol.
-constexpr std::uint64_t protocol_mark = 0x01'49'50'4d'69'6e'69'4d;
+constexpr std::uint64_t protocol_mark = 0x02'49'50'4d'69'6e'69'4d;
 constexpr std::size_t longest_handshake_message = 2 * KiB;
 constexpr const char* not_a_rank = "the other end is not a rank of this job";
 
 struct Hello {
     std::uint64_t mark = 0;
     Call call;
+    Terms terms;
     Handshake::Nonce nonce{};
 
-    static auto fields(auto& self) { return std::tie(self.mark, self.call, self.nonce); }
+    static auto fields(auto& self) { return std::tie(self.mark, self.call, self.terms, self.nonce); }
 };
 
-// libsodium's SHA-256 has one implementation and no state, so it needs no sodium_init, which would link and probe
-// every other primitive.
-using Signature = std::array<unsigned char, crypto_auth_hmacsha256_BYTES>;
-static_assert(sizeof(Secret) == crypto_auth_hmacsha256_KEYBYTES);
+struct Challenge {
+    Terms terms;
+    Handshake::Nonce nonce{};
 
-const unsigned char* for_sodium(ByteView bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
+    static auto fields(auto& self) { return std::tie(self.terms, self.nonce); }
+};
+
+using crypto::Signature;
 
 void append_to(Bytes& bytes, ByteView more) { std::copy(more.begin(), more.end(), std::back_inserter(bytes)); }
 
 }  // namespace
 
-Secret derive_secret(const Secret& secret, std::string_view purpose) {
-    Signature derived;
-    crypto_auth_hmacsha256(derived.data(), for_sodium(std::as_bytes(std::span(purpose))), purpose.size(),
-                           for_sodium(secret));
-    return load<Secret>(bytes_of(derived).data());
-}
-
-Handshake Handshake::as_caller(const Call& call, const Secret& secret, const Nonce& nonce) {
-    Handshake handshake(Awaited::challenge);
+Handshake Handshake::as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce) {
+    Handshake handshake(Awaited::challenge, terms);
     handshake.call_ = call;
     handshake.secret_ = secret;
-    const Bytes hello = wire::encode(Hello{protocol_mark, call, nonce});
+    const Bytes hello = wire::encode(Hello{protocol_mark, call, terms, nonce});
     handshake.record(hello);
     handshake.send(hello);
     return handshake;
 }
 
-Handshake Handshake::as_callee(ProcessName self, Keyring keyring, const Nonce& nonce) {
-    Handshake handshake(Awaited::hello);
+Handshake Handshake::as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce) {
+    Handshake handshake(Awaited::hello, terms);
     handshake.call_.callee = self;
     handshake.keyring_ = std::move(keyring);
     handshake.nonce_ = nonce;
@@ -81,7 +75,9 @@ Handshake::Step Handshake::receive(std::size_t size) {
 Handshake::Step Handshake::handle(ByteView message) {
     switch (std::exchange(awaited_, Awaited::nothing)) {
         case Awaited::hello: answer_hello(message); return Step::incomplete;
-        case Awaited::challenge: verified(message); return Step::callee_proven;
+        case Awaited::challenge:
+            agree_on_keys(Role::caller, wire::decode<Challenge>(verified(message)).terms);
+            return Step::callee_proven;
         case Awaited::proposal: proposal_ = wire::decode<Proposal>(verified(message)); return Step::proposed;
         case Awaited::acceptance:
             received_by_callee_ = wire::decode<Position>(verified(message));
@@ -101,8 +97,20 @@ void Handshake::answer_hello(ByteView message) {
     call_ = hello.call;
     secret_ = *secret;
     record(message);
-    send_signed(wire::encode(nonce_));
+    send_signed(wire::encode(Challenge{terms_, nonce_}));
+    agree_on_keys(Role::callee, hello.terms);
     awaited_ = Awaited::proposal;
+}
+
+void Handshake::agree_on_keys(Role role, Terms theirs) {
+    if (terms_.plain && theirs.plain) return;
+    // Not under the secret itself, whose signature of this very transcript is sent.
+    const auto key_of = [&](std::string_view side) {
+        return crypto::sign(crypto::derive_secret(secret_, side), transcript_);
+    };
+    keys_ = {terms_.aes && theirs.aes ? crypto::Cipher::aes256_gcm : crypto::Cipher::chacha20_poly1305,
+             key_of("caller's keys"), key_of("callee's keys")};
+    if (role == Role::callee) std::swap(keys_->sending, keys_->receiving);
 }
 
 void Handshake::propose(const Proposal& proposal) {
@@ -119,9 +127,7 @@ void Handshake::send(ByteView message) {
 
 void Handshake::send_signed(Bytes message) {
     record(message);
-    Signature signature;
-    crypto_auth_hmacsha256(signature.data(), for_sodium(transcript_), transcript_.size(), for_sodium(secret_));
-    append_to(message, bytes_of(signature));
+    append_to(message, crypto::sign(secret_, transcript_));
     send(message);
 }
 
@@ -129,10 +135,7 @@ ByteView Handshake::verified(ByteView message) {
     if (message.size() < sizeof(Signature)) throw ProtocolError(not_a_rank);
     const ByteView body = message.first(message.size() - sizeof(Signature));
     record(body);
-    if (crypto_auth_hmacsha256_verify(for_sodium(message.last(sizeof(Signature))), for_sodium(transcript_),
-                                      transcript_.size(), for_sodium(secret_)) != 0) {
-        throw ProtocolError(not_a_rank);
-    }
+    if (!crypto::verify(secret_, transcript_, load<Signature>(&message[body.size()]))) throw ProtocolError(not_a_rank);
     return body;
 }
 

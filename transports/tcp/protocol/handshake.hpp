@@ -1,20 +1,23 @@
 // How a new connection becomes a lane's, as a state machine without I/O.
 //
-//     caller                                  callee
-//     Hello: who calls whom, a nonce    ->
-//                                       <-    a nonce, signed
-//     Proposal, signed                  ->
-//                                       <-    how much the callee has received, signed
+//     caller                                        callee
+//     Hello: who calls whom, terms, a nonce   ->
+//                                             <-    terms and a nonce, signed
+//     Proposal, signed                        ->
+//                                             <-    how much the callee has received, signed
 //
 // A signature is an HMAC, under the secret that the two share, of everything said so far. So the secret is never
 // sent, no message can be replayed or reflected, and addresses play no part. A side that objects just hangs up.
+//
+// The connection's keys come from the secret and the first two messages, so either side's nonce alone makes them fresh.
+// Since the terms are signed, nobody on the path can talk the two out of encryption.
 #pragma once
 
 #include <array>
 #include <functional>
 #include <optional>
-#include <string_view>
 
+#include "support/crypto/protection.hpp"
 #include "support/process_name.hpp"
 #include "transports/tcp/protocol/record.hpp"
 
@@ -45,8 +48,13 @@ struct Proposal {
     static auto fields(auto& self) { return std::tie(self.epoch, self.received, self.contact); }
 };
 
-/// A secret for `purpose`, from which `secret` cannot be told.
-Secret derive_secret(const Secret& secret, std::string_view purpose);
+/// What one side can agree to, besides ChaCha20-Poly1305. Each takes both sides.
+struct Terms {
+    bool plain = false;
+    bool aes = false;
+
+    static auto fields(auto& self) { return std::tie(self.plain, self.aes); }
+};
 
 class Handshake {
 public:
@@ -61,8 +69,8 @@ public:
     };
 
     /// `nonce` must be fresh and unpredictable.
-    static Handshake as_caller(const Call& call, const Secret& secret, const Nonce& nonce);
-    static Handshake as_callee(ProcessName self, Keyring keyring, const Nonce& nonce);
+    static Handshake as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce);
+    static Handshake as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce);
 
     /// What is to be sent now.
     Bytes take_output();
@@ -81,27 +89,33 @@ public:
     const Proposal& proposal() const { return proposal_; }
     /// From `Step::accepted` on.
     Position received_by_callee() const { return received_by_callee_; }
+    /// From `Step::proposed` or `Step::accepted` on. Nothing if the connection is plain.
+    const std::optional<crypto::Keys>& keys() const { return keys_; }
 
 private:
     enum class Awaited { hello, challenge, proposal, acceptance, nothing };
+    enum class Role { caller, callee };
     using Length = std::uint16_t;
 
-    explicit Handshake(Awaited awaited) : awaited_(awaited) {}
+    Handshake(Awaited awaited, Terms terms) : awaited_(awaited), terms_(terms) {}
 
     Step handle(ByteView message);
     void answer_hello(ByteView message);
+    void agree_on_keys(Role role, Terms theirs);
     void send(ByteView message);
     void send_signed(Bytes message);
     ByteView verified(ByteView message);
     void record(ByteView message);
 
     Awaited awaited_;
+    Terms terms_;
     Call call_;
     Keyring keyring_;
     Secret secret_{};
     Nonce nonce_{};
     Proposal proposal_;
     Position received_by_callee_ = 0;
+    std::optional<crypto::Keys> keys_;
 
     Bytes transcript_;
     Bytes output_;
