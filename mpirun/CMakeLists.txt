@@ -1,11 +1,9 @@
-# Linked statically, like the C++ runtime, because every shared library delays the start of a job.
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nlohmann_json 3.7 REQUIRED)
 # Only the header: the library is loaded when a report needs it.
 find_path(MINIMPI_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 
-minimpi_add_layer(mpirun EXCLUDE main.cpp USES minimpi_oob Boost::program_options ${CMAKE_DL_LIBS})
+minimpi_add_layer(mpirun EXCLUDE main.cpp USES minimpi_oob Boost::headers ${CMAKE_DL_LIBS})
 target_link_libraries(minimpi_mpirun PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(minimpi_mpirun SYSTEM PRIVATE ${MINIMPI_LIBDW_INCLUDE_DIR})
 

@@ -27,31 +27,80 @@ struct Program {
     }
 };
 
-enum class BindTo : std::uint8_t { none, hwthread, core, numa, socket };
+/// The parts of a machine, from the smallest.
+enum class CpuLevel : std::uint8_t { hwthread, core, l1cache, l2cache, l3cache, numa, socket, machine };
+inline constexpr std::size_t cpu_levels = 8;
 
+/// As many as Linux supports.
+inline constexpr std::int32_t most_cpus = 8192;
+
+struct CpuRange {
+    /// As `last`: as many as there are.
+    static constexpr std::int32_t all = most_cpus;
+
+    /// If given, the numbers count within this socket.
+    std::optional<std::int32_t> socket;
+    std::int32_t first = 0;
+    std::int32_t last = 0;
+    static auto fields(auto& self) { return std::tie(self.socket, self.first, self.last); }
+};
+
+struct CpuSet {
+    /// Cores and hardware threads are counted in hwloc's order, among those that the agent may use.
+    enum class Numbering : std::uint8_t { cores, hwthreads, kernel };
+
+    Numbering numbering = Numbering::cores;
+    /// Empty: all CPUs.
+    std::vector<CpuRange> ranges;
+    static auto fields(auto& self) { return std::tie(self.numbering, self.ranges); }
+};
+
+/// A host's CPUs are divided into domains, its ranks are spread over those, and each is bound to units of its domain.
 struct Binding {
-    BindTo unit = BindTo::none;
+    /// As `units_per_rank`: the host's ranks share them equally.
+    static constexpr std::int32_t equal_share = 0;
+
+    CpuLevel unit = CpuLevel::machine;
     std::int32_t units_per_rank = 1;
-    /// Consecutive ranks go to different sockets.
-    bool alternate_sockets = false;
+    /// The user has not asked for the unit in so many words, so more ranks than CPUs are left to the kernel.
+    bool unless_crowded = false;
+    CpuLevel domain = CpuLevel::machine;
+    std::int32_t parts_per_domain = 1;
+    /// This many consecutive ranks go to one domain. 0: one at a time, while it has units left.
+    std::int32_t ranks_per_domain = 0;
+    /// Renumbers the ranks so that consecutive ones are in consecutive parts of this level.
+    std::optional<CpuLevel> rank_by;
+    /// What the job may use at all.
+    CpuSet allowed;
+    /// Instead of domains and units: each rank takes the next of these.
+    std::vector<CpuSet> cpus_in_turn;
     bool report = false;
+
+    bool binds() const { return unit != CpuLevel::machine || !allowed.ranges.empty() || !cpus_in_turn.empty(); }
     static auto fields(auto& self) {
-        return std::tie(self.unit, self.units_per_rank, self.alternate_sockets, self.report);
+        return std::tie(self.unit, self.units_per_rank, self.unless_crowded, self.domain, self.parts_per_domain,
+                        self.ranks_per_domain, self.rank_by, self.allowed, self.cpus_in_turn, self.report);
     }
 };
 
 /// What an agent is to find out about its host. Each answer takes time, so a job asks only for those it needs.
 struct Inquiry {
     Binding binding;
+    /// Also if no rank is bound.
+    bool domains = false;
     bool account = false;
-    static auto fields(auto& self) { return std::tie(self.binding, self.account); }
+    static auto fields(auto& self) { return std::tie(self.binding, self.domains, self.account); }
 };
 
 struct HostFacts {
+    /// How many ranks can run at once: cores if they are bound to cores, and no more than the CPU quota is worth.
     std::int32_t cpus = 0;
+    std::int32_t domains = 1;
     /// The user that the agent runs as.
     std::string account;
-    static auto fields(auto& self) { return std::tie(self.cpus, self.account); }
+    /// Unless empty, why the binding cannot be done here.
+    std::string trouble;
+    static auto fields(auto& self) { return std::tie(self.cpus, self.domains, self.account, self.trouble); }
 };
 
 struct Launch {
@@ -68,13 +117,15 @@ struct Launch {
     bool relay_input = false;
     bool merge_streams = false;
     Binding binding;
+    /// From a rank file, for each rank of the job. It overrides `binding`.
+    std::vector<CpuSet> cpus_of_rank;
     /// Absent: the agent's own.
     std::optional<std::uint32_t> umask;
     /// Says how each rank ends, also if it succeeds.
     bool report_exits = false;
     static auto fields(auto& self) {
         return std::tie(self.job, self.host, self.programs, self.environment, self.input_rank, self.relay_input,
-                        self.merge_streams, self.binding, self.umask, self.report_exits);
+                        self.merge_streams, self.binding, self.cpus_of_rank, self.umask, self.report_exits);
     }
 };
 

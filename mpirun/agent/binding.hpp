@@ -1,29 +1,38 @@
-// Which CPUs each rank of a host may run on.
+// Which CPUs each rank of a host may run on. Functions throw std::runtime_error if that cannot be as asked.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "mpirun/control.hpp"
 #include "mpirun/io/spawn.hpp"
+#include "mpirun/launch.hpp"
 
 namespace minimpi::launcher {
 
 /// A hardware thread by the kernel's number, and the parts of the machine that it is in.
 struct Cpu {
     int number = 0;
-    int core = 0;
-    int numa = 0;
-    int socket = 0;
+    /// For each CpuLevel, a number that only the CPUs of the same part have.
+    std::array<int, cpu_levels> parts{};
+
+    int part(CpuLevel level) const { return parts[static_cast<std::size_t>(level)]; }
 };
 
 using CpuList = std::vector<int>;
 
-/// The CPUs that this process may run on, neighbours next to each other. Loads hwloc, or throws std::runtime_error.
-std::vector<Cpu> discover_cpus();
+/// Those of `allowed`, neighbours next to each other. Loads hwloc.
+std::vector<Cpu> discover_cpus(const CpuMask& allowed);
 
-/// For each of `ranks` ranks, its CPUs in ascending order. When they run out, ranks share. Throws std::runtime_error if
-/// a single rank cannot be given what it asks for.
+/// The same for the CPUs that this process may run on.
+const std::vector<Cpu>& own_cpus();
+
+/// The CPUs that `set` names, in its order.
+std::vector<Cpu> select_cpus(const std::vector<Cpu>& cpus, const CpuSet& set);
+
+/// How many parts of `level` have any of `cpus`.
+int count_parts(const std::vector<Cpu>& cpus, CpuLevel level);
+
+/// For each of `ranks` ranks, its CPUs in ascending order. When they run out, ranks share.
 std::vector<CpuList> assign_cpus(const std::vector<Cpu>& cpus, const Binding& binding, int ranks);
 
 /// The same for this host's ranks of `launch`. Empty if they are not to be bound.

@@ -3,16 +3,32 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "mpirun/agent/binding.hpp"
 #include "support/cgroup.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::launcher {
 
 HostFacts describe_this_host(const Inquiry& inquiry) {
-    return {.cpus = default_slots(), .account = inquiry.account ? account_name() : ""};
+    HostFacts facts{.cpus = usable_cpus(), .account = inquiry.account ? account_name() : ""};
+    const Binding& binding = inquiry.binding;
+    if (binding.binds() || inquiry.domains) {
+        try {
+            const std::vector<Cpu> cpus = select_cpus(own_cpus(), binding.allowed);
+            const bool lists_cores =
+                !binding.allowed.ranges.empty() && binding.allowed.numbering == CpuSet::Numbering::cores;
+            const bool by_core = binding.unit == CpuLevel::core || (lists_cores && binding.unit != CpuLevel::hwthread);
+            facts.cpus = count_parts(cpus, by_core ? CpuLevel::core : CpuLevel::hwthread);
+            facts.domains = std::max(1, count_parts(cpus, binding.domain) / binding.parts_per_domain);
+        } catch (const std::runtime_error& error) {
+            facts.trouble = error.what();
+        }
+    }
+    facts.cpus = std::min(facts.cpus, cgroup::cpu_quota().value_or(facts.cpus));
+    return facts;
 }
-
-int default_slots() { return usable_cpus(); }
 
 std::string account_name() {
     const passwd* entry = ::getpwuid(::geteuid());

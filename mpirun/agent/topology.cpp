@@ -44,10 +44,7 @@ int part_holding(const std::vector<hwloc_obj_t>& parts, unsigned cpu, int otherw
 
 }  // namespace
 
-std::vector<Cpu> discover_cpus() {
-    CpuMask allowed{};
-    checked(::sched_getaffinity(0, sizeof allowed, allowed.data()), "sched_getaffinity");
-
+std::vector<Cpu> discover_cpus(const CpuMask& allowed) {
     hwloc_topology_t topology = nullptr;
     checked(MINIMPI_HWLOC(hwloc_topology_init)(&topology), "hwloc cannot start");
     const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology,
@@ -55,14 +52,21 @@ std::vector<Cpu> discover_cpus() {
     checked(MINIMPI_HWLOC(hwloc_topology_load)(topology), "hwloc cannot read the machine's layout");
 
     const auto cores = objects_of(topology, HWLOC_OBJ_CORE);
+    const auto l1_caches = objects_of(topology, HWLOC_OBJ_L1CACHE);
+    const auto l2_caches = objects_of(topology, HWLOC_OBJ_L2CACHE);
+    const auto l3_caches = objects_of(topology, HWLOC_OBJ_L3CACHE);
     const auto numa_nodes = objects_of(topology, HWLOC_OBJ_NUMANODE);
     const auto sockets = objects_of(topology, HWLOC_OBJ_PACKAGE);
     std::vector<Cpu> cpus;
     for (const hwloc_obj* thread : objects_of(topology, HWLOC_OBJ_PU)) {
         const int number = static_cast<int>(thread->os_index);
         if (!CPU_ISSET_S(number, sizeof allowed, allowed.data())) continue;
-        cpus.push_back({number, part_holding(cores, number, number), part_holding(numa_nodes, number, 0),
-                        part_holding(sockets, number, 0)});
+        const int core = part_holding(cores, number, number);
+        const int socket = part_holding(sockets, number, 0);
+        cpus.push_back({number,
+                        {static_cast<int>(thread->logical_index), core, part_holding(l1_caches, number, core),
+                         part_holding(l2_caches, number, core), part_holding(l3_caches, number, socket),
+                         part_holding(numa_nodes, number, 0), socket, 0}});
     }
     if (cpus.empty()) throw std::runtime_error("hwloc finds none of the CPUs that this process may run on");
     return cpus;

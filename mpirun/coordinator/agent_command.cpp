@@ -37,6 +37,16 @@ std::string own_path() {
     return path;
 }
 
+const char* program_of(RemoteStart::Launcher launcher) {
+    switch (launcher) {
+        case RemoteStart::Launcher::slurm: return "srun";
+        case RemoteStart::Launcher::rsh: return "rsh";
+        case RemoteStart::Launcher::lsf: return "blaunch";
+        case RemoteStart::Launcher::grid_engine: return "qrsh";
+        default: return "ssh";
+    }
+}
+
 bool is_ssh(const std::string& word) { return word == "ssh" || word.ends_with("/ssh"); }
 
 std::string quote_for_shell(std::string_view word) {
@@ -50,14 +60,17 @@ std::string quote_for_shell(std::string_view word) {
 AgentCommand::AgentCommand(const RemoteStart& how, const Host& host)
     : host_(host.name), through_slurm_(how.launcher == RemoteStart::Launcher::slurm), words_(how.command) {
     const std::string agent = how.prefix.empty() ? own_path() : how.prefix + "/bin/mpirun";
-    if (words_.empty()) words_.emplace_back(through_slurm_ ? "srun" : "ssh");
+    if (words_.empty()) words_.emplace_back(program_of(how.launcher));
     if (how.launcher == RemoteStart::Launcher::fork) {
         words_ = {agent, std::string(agent_argument)};
     } else if (through_slurm_) {
         for (const std::string& option : split(srun_options, " ")) words_.push_back(option);
         words_.insert(words_.end(), {"--nodelist=" + host.name, agent, std::string(agent_argument)});
     } else {
+        words_.insert(words_.end(), how.options.begin(), how.options.end());
+        if (how.launcher == RemoteStart::Launcher::grid_engine) words_.emplace_back("-inherit");
         if (std::ranges::any_of(words_, is_ssh)) {
+            if (how.forward_x11) words_.emplace_back(*how.forward_x11 ? "-X" : "-x");
             for (const std::string& option : split(ssh_options, " ")) words_.push_back(option);
         }
         if (host.port) words_.insert(words_.end(), {"-p", std::to_string(*host.port)});

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "mpirun/plan/output_pattern.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -21,13 +22,11 @@ bool same_file(int one, int other) {
            first.st_ino == second.st_ino;
 }
 
-std::string_view name_of(Stream stream) { return stream == Stream::error ? "stderr" : "stdout"; }
-
 /// Opens the file each time, because a job may have more ranks than this process may have files. Returns 0 or an errno
 /// value.
 int add_to_file(const std::filesystem::path& path, bool first, std::string_view bytes) {
     std::error_code no_folder;
-    if (first) std::filesystem::create_directories(path.parent_path(), no_folder);
+    if (first && path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), no_folder);
     const UniqueFd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (first ? O_TRUNC : O_APPEND), 0666));
     return file ? write_fully(file.get(), bytes) : no_folder ? no_folder.value() : errno;
 }
@@ -35,19 +34,31 @@ int add_to_file(const std::filesystem::path& path, bool first, std::string_view 
 }  // namespace
 
 Console::Console(EventLoop& loop, const Request& request, FailureHandler failed)
-    : loop_(loop), style_(request.output), failed_(std::move(failed)) {
-    const LineMerger merger([this](LineMerger::Source source) { return label(source); }, request.input_rank);
-    sinks_.emplace_back(loop, STDOUT_FILENO, merger);
-    if (!same_file(STDOUT_FILENO, STDERR_FILENO)) sinks_.emplace_back(loop, STDERR_FILENO, merger);
+    : loop_(loop), style_(request.output), input_rank_(request.input_rank), failed_(std::move(failed)) {
+    sinks_.emplace_back(loop, STDOUT_FILENO, new_merger());
+    if (!same_file(STDOUT_FILENO, STDERR_FILENO)) sinks_.emplace_back(loop, STDERR_FILENO, new_merger());
+}
+
+void Console::begin(const oob::Job& job) {
+    hosts_ = job.hosts;
+    host_of_rank_ = job.host_of_rank;
 }
 
 void Console::show(const Output& output, Callback written) {
-    if (!style_.folder.empty()) copy_to_file(output);
+    const LineMerger::Source source{output.rank, output.stream};
+    const auto stream = static_cast<std::size_t>(output.stream);
     Sink& sink = sink_of(output.stream);
-    if (output.bytes.empty()) {
-        sink.merger.end({output.rank, output.stream});
-    } else if (!style_.to_files_only) {
-        sink.merger.add({output.rank, output.stream}, output.bytes);
+    if (!style_.copies[stream].empty()) append_to_file(path_of(style_.copies[stream], source), output.bytes);
+    if (!style_.to_copies_only && style_.only_rank.value_or(output.rank) == output.rank) {
+        const bool redirected = !style_.redirections[stream].empty();
+        const std::string path = redirected ? path_of(style_.redirections[stream], source) : "";
+        LineMerger& merger = redirected ? redirected_.try_emplace(path, new_merger()).first->second : sink.merger;
+        if (output.bytes.empty()) {
+            merger.end(source);
+        } else {
+            merger.add(source, output.bytes);
+        }
+        if (redirected) append_to_file(path, merger.take());
     }
     sink.when_written.push_back(after_files(std::move(written)));
     write(sink);
@@ -61,6 +72,10 @@ void Console::say(const std::string& message) {
 
 void Console::end_lines() {
     for (Sink& sink : sinks_) sink.merger.end_all();
+    for (auto& [path, merger] : redirected_) {
+        merger.end_all();
+        append_to_file(path, merger.take());
+    }
 }
 
 void Console::flush(Callback done) {
@@ -71,10 +86,23 @@ void Console::flush(Callback done) {
     for (Sink& sink : sinks_) write(sink);
 }
 
-std::string Console::label(LineMerger::Source source) const {
-    if (source == mpirun_itself || style_.label == OutputStyle::Label::none) return "";
-    if (style_.label == OutputStyle::Label::mpich) return text("[{}] ", source.first);
-    return text("[1,{}]<{}>:", source.first, name_of(source.second));
+LineMerger Console::new_merger() const {
+    const auto label = [this](LineMerger::Source source) {
+        return source == mpirun_itself || style_.label.empty() ? "" : expand(style_.label, source);
+    };
+    return {label, input_rank_};
+}
+
+std::string Console::expand(std::string_view pattern, LineMerger::Source source) const {
+    const std::uint32_t host = host_of_rank_.at(source.first);
+    return expand_output_pattern(pattern, {source.first, source.second, hosts_.at(host), host, started_});
+}
+
+/// A name with the time in it is that of the stream's first bytes.
+const std::string& Console::path_of(const std::string& pattern, LineMerger::Source source) {
+    std::string& path = paths_[{&pattern, source.first}];
+    if (path.empty()) path = expand(pattern, source);
+    return path;
 }
 
 void Console::write(Sink& sink) {
@@ -105,17 +133,16 @@ void Console::write_ended(Sink& sink, int error, const std::vector<Callback>& ca
     write(sink);
 }
 
-void Console::copy_to_file(const Output& output) {
-    const std::string path = text("{}/1/rank.{}/{}", style_.folder, output.rank, name_of(output.stream));
-    const bool first = files_begun_.insert({output.rank, output.stream}).second;
-    file_writer_.add([this, path, first, bytes = output.bytes] {
+void Console::append_to_file(const std::string& path, std::string bytes) {
+    const bool first = files_begun_.insert(path).second;
+    file_writer_.add([this, path, first, bytes = std::move(bytes)] {
         const int error = add_to_file(path, first, bytes);
         if (error != 0) loop_.post([this, error, path] { failed_(error, quote(path)); });
     });
 }
 
 Callback Console::after_files(Callback callback) {
-    if (style_.folder.empty()) return callback;
+    if (files_begun_.empty()) return callback;
     return [this, callback = std::move(callback)] { file_writer_.add([this, callback] { loop_.post(callback); }); };
 }
 

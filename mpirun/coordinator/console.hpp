@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <deque>
 #include <set>
 
@@ -9,7 +10,7 @@
 
 namespace minimpi::launcher {
 
-/// mpirun's standard output and error, and the files of --output-filename.
+/// mpirun's standard output and error, and the files that the ranks' output goes to.
 class Console {
 public:
     /// Output has been lost; `error` is an errno value.
@@ -18,6 +19,9 @@ public:
     /// `request` outlives this.
     Console(EventLoop& loop, const Request& request, FailureHandler failed);
     Console(const Console&) = delete;
+
+    /// Comes before any rank's output.
+    void begin(const oob::Job& job);
 
     /// Calls `written` when the output takes no more room here than an unfinished line does.
     void show(const Output& output, Callback written);
@@ -48,18 +52,28 @@ private:
     };
 
     Sink& sink_of(Stream stream) { return stream == Stream::error ? sinks_.back() : sinks_.front(); }
-    std::string label(LineMerger::Source source) const;
+    LineMerger new_merger() const;
+    std::string expand(std::string_view pattern, LineMerger::Source source) const;
+    const std::string& path_of(const std::string& pattern, LineMerger::Source source);
     void write(Sink& sink);
     void write_ended(Sink& sink, int error, const std::vector<Callback>& callbacks);
-    void copy_to_file(const Output& output);
+    void append_to_file(const std::string& path, std::string bytes);
     /// Wraps `callback` so that it also waits for the writes to files that have been asked for by then.
     Callback after_files(Callback callback);
 
     EventLoop& loop_;
     const OutputStyle& style_;
+    int input_rank_;
     FailureHandler failed_;
+    std::time_t started_ = std::time(nullptr);
+    std::vector<std::string> hosts_;
+    std::vector<std::uint32_t> host_of_rank_;
     std::deque<Sink> sinks_;
-    std::set<LineMerger::Source> files_begun_;
+    /// By pattern, of which each stream has its own, and rank.
+    std::map<std::pair<const std::string*, int>, std::string> paths_;
+    /// Ranks may share a file, so each has its lines merged.
+    std::map<std::string, LineMerger> redirected_;
+    std::set<std::string> files_begun_;
     Worker file_writer_;
 };
 

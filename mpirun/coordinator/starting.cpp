@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "mpirun/agent/binding.hpp"
 #include "mpirun/agent/host_facts.hpp"
 #include "mpirun/coordinator/coordinator.hpp"
 #include "mpirun/io/spawn.hpp"
@@ -19,6 +20,20 @@ std::vector<bool> hosts_with_ranks(const Placement& placement, std::size_t hosts
     std::vector<bool> used(hosts);
     for (const std::uint32_t host : placement.host_of_rank) used[host] = true;
     return used;
+}
+
+void show_placement(const OutputStyle& style, const Cluster& cluster, const Placement& placement, Console& console) {
+    for (std::size_t host = 0; style.show_hosts && host < cluster.hosts.size(); ++host) {
+        console.say(text("{} slots={}", cluster.hosts[host].name, placement.slots_of_host[host]));
+    }
+    if (!style.show_map) return;
+    std::map<std::uint32_t, std::vector<int>> ranks_of_host;
+    int rank = 0;
+    for (const std::uint32_t host : placement.host_of_rank) ranks_of_host[host].push_back(rank++);
+    for (const auto& [host, ranks] : ranks_of_host) {
+        console.say(
+            text("{} runs rank{} {}", cluster.hosts[host].name, ranks.size() > 1 ? "s" : "", describe_cpus(ranks)));
+    }
 }
 
 mode_t current_umask() {
@@ -48,8 +63,8 @@ Launch for_remote_host(Launch launch, const Request& request, Account account) {
 }  // namespace
 
 void Coordinator::contact_hosts() {
-    const std::vector<bool> needed = cluster_.needs_remote_cpus() ? std::vector(sites_.size(), true)
-                                                                  : hosts_with_ranks(cluster_.place(), sites_.size());
+    const std::vector<bool> needed =
+        cluster_.needs_facts() ? std::vector(sites_.size(), true) : hosts_with_ranks(cluster_.place(), sites_.size());
     const auto hosts = static_cast<std::size_t>(std::count(needed.begin(), needed.end(), true));
     if (hosts > 1) allow_open_files(3 * hosts + 32, 3 * hosts + 1024, text("reaching {} hosts", hosts));
     for (std::size_t host = 0; host < sites_.size(); ++host) {
@@ -61,11 +76,15 @@ void Coordinator::contact_hosts() {
                         ? link_locally(loop_, signals_, std::move(handlers))
                         : link_remotely(loop_, signals_, request_.remote, cluster_.hosts[host], std::move(handlers));
         set_state(site, State::starting);
-        site.link->send(Prepare{settings().network_timeout, {request_.binding, !cluster_.hosts[host].local}});
+        site.link->send(Prepare{settings().network_timeout,
+                                {request_.binding, cluster_.counts_domains(), !cluster_.hosts[host].local}});
     }
 }
 
 void Coordinator::handle(std::size_t host, Ready ready) {
+    if (!ready.facts.trouble.empty()) {
+        return end_job(failure_status, text("on {}: {}", cluster_.hosts[host].name, ready.facts.trouble));
+    }
     cluster_.hosts[host].facts = std::move(ready.facts);
     set_state(sites_[host], State::ready);
     if (count(State::starting) > 0) return;
@@ -83,6 +102,8 @@ void Coordinator::launch() {
     }
     const Launch for_local_host = describe_job();
     begin_diagnosis(for_local_host.job);
+    console_.begin(for_local_host.job);
+    show_placement(request_.output, cluster_, placement_, console_);
     std::map<Account, Launch> for_other_hosts;
     for (const Host& host : cluster_.hosts) {
         if (host.local || for_other_hosts.contains(account_on(host))) continue;
@@ -127,7 +148,9 @@ Launch Coordinator::describe_job() {
                   .environment = request_.environment.entries(),
                   .input_rank = request_.input_rank,
                   .merge_streams = request_.merge_streams,
-                  .binding = request_.binding};
+                  .binding = request_.binding,
+                  .cpus_of_rank = request_.cpus_of_rank,
+                  .report_exits = request_.output.show_exits};
     for (std::size_t program = 0; program < request_.programs.size(); ++program) {
         launch.programs.push_back(request_.programs[program].program);
         launch.programs.back().ranks = placement_.ranks_of_program[program];

@@ -2,26 +2,13 @@
 
 #include <algorithm>
 
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/parsers.hpp>
-
+#include "mpirun/plan/peer_options.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
 namespace {
 
-namespace po = boost::program_options;
-
-/// Boost's own kinds of value take one word or all that follow; `-env K V` takes exactly two.
-class FixedWords final : public po::untyped_value {
-public:
-    explicit FixedWords(std::size_t count) : count_(static_cast<unsigned>(count)) {}
-    unsigned min_tokens() const override { return count_; }
-    unsigned max_tokens() const override { return count_; }
-
-private:
-    unsigned count_;
-};
+using Unread = std::span<const std::string>;
 
 /// "np" for "--np=4".
 std::string option_name_in(std::string_view word) {
@@ -29,76 +16,111 @@ std::string option_name_in(std::string_view word) {
     return std::string(word.substr(0, word.find('=')));
 }
 
-struct Spelling {
-    std::string shown;
-    const Option* option;
-};
-using Spellings = std::map<std::string, Spelling>;
-
-Spellings all_spellings() {
-    Spellings spellings;
-    for (const OptionGroup& group : option_groups()) {
-        for (const Option& option : group.options) {
-            for (const std::string& shown : split(option.spellings, " ")) {
-                spellings.emplace(option_name_in(shown), Spelling{shown, &option});
-            }
-        }
+/// Takes the option off `words`, with a value for each of `names`.
+Values take_values(Unread& words, std::string_view names) {
+    const std::string& option = words.front();
+    words = words.subspan(1);
+    const std::size_t count = split(names, " ").size();
+    Values values;
+    if (const std::size_t equals = option.find('='); equals != option.npos) values.push_back(option.substr(equals + 1));
+    if (values.size() > count) throw UsageError(text("{} takes no value", quote(option)));
+    while (values.size() < count) {
+        const std::size_t equals = values.size() == 1 && names == "NAME VALUE" ? values[0].find('=') : option.npos;
+        if (equals != option.npos) return {values[0].substr(0, equals), values[0].substr(equals + 1)};
+        if (words.empty()) throw UsageError(text("{} is missing its {}. See mpirun --help", quote(option), names));
+        values.push_back(words.front());
+        words = words.subspan(1);
     }
-    return spellings;
+    return values;
 }
 
-[[noreturn]] void throw_unknown_option(const std::string& word, const Spellings& spellings) {
+void check_same_for_all_programs(const Option& option, const Values& values, Draft& draft) {
+    const std::size_t program = draft.request.programs.size();
+    auto& [first_program, given] =
+        draft.job_wide_options.try_emplace(option.spellings, program, std::set<Values>()).first->second;
+    if (given.insert(values).second && program != first_program) {
+        throw UsageError(text("{} holds for the whole job, so programs cannot differ in it. Use -host or --rankfile",
+                              split(option.spellings, " ")[0]));
+    }
+}
+
+[[noreturn]] void throw_unknown_option(const std::string& word) {
+    std::map<std::string, std::string> shown;
+    const auto add = [&](std::string_view spellings) {
+        for (const std::string& spelling : split(spellings, " ")) shown.emplace(option_name_in(spelling), spelling);
+    };
+    for (const OptionGroup& group : option_groups()) {
+        for (const Option& option : group.options) add(option.spellings);
+    }
+    for (const Synonym& synonym : synonyms()) add(synonym.spellings);
     std::vector<std::string_view> names;
-    for (const auto& entry : spellings) names.push_back(entry.first);
+    names.reserve(shown.size());
+    for (const auto& entry : shown) names.push_back(entry.first);
     const std::string guess(nearest(option_name_in(word).substr(0, 64), names));
     throw UsageError(text("unknown option {}. {}", quote(word),
-                          guess.empty() ? "See mpirun --help" : text("Did you mean {}?", spellings.at(guess).shown)));
+                          guess.empty() ? "See mpirun --help" : text("Did you mean {}?", shown.at(guess))));
 }
 
-std::vector<po::option> tokenize_options(const std::vector<std::string>& words, const Spellings& spellings) {
-    po::options_description description;
-    for (const auto& [name, spelling] : spellings) {
-        description.add_options()(name.c_str(), new FixedWords(split(spelling.option->values, " ").size()));
-    }
-    // The first word that is no option of ours takes all that follow with it. Boost also probes each value with this,
-    // on its own, and a value must pass as nothing special.
-    const auto take_rest = [&](std::vector<std::string>& rest) {
-        std::vector<po::option> taken;
-        if (rest.size() > 1 && !(rest[0].starts_with('-') && spellings.contains(option_name_in(rest[0])))) {
-            taken.emplace_back().original_tokens = std::exchange(rest, {});
-        }
-        return taken;
+void apply_first_option(Unread& words, Draft& draft) {
+    const std::string& word = words.front();
+    const std::string one_dash = "-" + option_name_in(word);
+    const std::string two_dashes = "-" + one_dash;
+    const auto is_spelt = [&](std::string_view spellings) {
+        return is_one_of(one_dash, spellings) || is_one_of(two_dashes, spellings);
     };
-    namespace style = po::command_line_style;
-    return po::command_line_parser(words)
-        .options(description)
-        .style(style::allow_long | style::long_allow_adjacent | style::long_allow_next | style::allow_long_disguise)
-        .extra_style_parser(take_rest)
-        .allow_unregistered()
-        .run()
-        .options;
+    for (const OptionGroup& group : option_groups()) {
+        for (const Option& option : group.options) {
+            if (!is_spelt(option.spellings)) continue;
+            const Values values = take_values(words, option.values);
+            if (group.job_wide) check_same_for_all_programs(option, values, draft);
+            return option.apply(draft, values);
+        }
+    }
+    for (const Synonym& synonym : synonyms()) {
+        if (!is_spelt(synonym.spellings)) continue;
+        const Values values = take_values(words, synonym.values);
+        std::vector<std::string> ours = split(synonym.stands_for, " ");
+        try {
+            if (values.size() < 2 || ours.empty())
+                return apply_with_value(synonym.stands_for, values.empty() ? "" : values[0], draft);
+            apply_options({ours[0], values[0], values[1]}, draft);
+            return;
+        } catch (const UsageError& error) {
+            throw UsageError(text("{}: {}", quote(word), error.what()));
+        }
+    }
+    for (const Refusal& refusal : refused_options()) {
+        if (is_spelt(refusal.spellings)) throw UsageError(text("{} is not supported. {}", quote(word), refusal.advice));
+    }
+    throw_unknown_option(word);
 }
 
 }  // namespace
 
 std::vector<std::string> apply_options(const std::vector<std::string>& words, Draft& draft) {
-    const Spellings spellings = all_spellings();
-    std::vector<std::string> rest;
-    try {
-        for (const po::option& found : tokenize_options(words, spellings)) {
-            const auto spelling = spellings.find(found.string_key);
-            if (spelling == spellings.end()) {
-                rest = found.original_tokens;
-            } else {
-                spelling->second.option->apply(draft, found.value);
-            }
-        }
-    } catch (const po::error& error) {
-        throw UsageError(text("{}. See mpirun --help", error.what()));
+    Unread rest = words;
+    while (!rest.empty() && rest[0].starts_with('-') && rest[0] != "--") apply_first_option(rest, draft);
+    if (!rest.empty() && rest[0] == "--") rest = rest.subspan(1);
+    return {rest.begin(), rest.end()};
+}
+
+void apply_with_value(std::string_view options, const std::string& value, Draft& draft) {
+    std::vector<std::string> words = split(options, " ");
+    for (std::string& word : words) {
+        if (const std::size_t braces = word.find("{}"); braces != word.npos) word.replace(braces, 2, value);
     }
-    if (!rest.empty() && rest[0] == "--") return {rest.begin() + 1, rest.end()};
-    if (!rest.empty() && rest[0].starts_with('-')) throw_unknown_option(rest[0], spellings);
-    return rest;
+    apply_options(words, draft);
+}
+
+void apply_command_line(const std::vector<std::string>& words, Draft& draft) {
+    for (auto first = words.begin();; ++first) {
+        const auto last = std::find(first, words.end(), ":");
+        std::vector<std::string> program = apply_options({first, last}, draft);
+        draft.current().program.arguments = std::move(program);
+        if (last == words.end()) return;
+        first = last;
+        draft.request.programs.emplace_back();
+    }
 }
 
 }  // namespace minimpi::launcher

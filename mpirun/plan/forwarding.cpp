@@ -38,7 +38,7 @@ bool is_among(const std::string& name, std::string_view patterns) {
 
 bool stays_here(const std::string& name, BatchSystem batch) {
     return is_among(name, of_this_login) || (batch != BatchSystem::none && is_among(name, of_this_node)) ||
-           (batch != BatchSystem::none && batch != BatchSystem::slurm && is_among(name, scratch_folders));
+           (batch > BatchSystem::slurm && is_among(name, scratch_folders));
 }
 
 }  // namespace

@@ -10,8 +10,9 @@ std::string help_text() {
     constexpr std::size_t column = 30;
     std::string help =
         "Usage: mpirun [OPTIONS] PROGRAM [ARGUMENTS] [: [OPTIONS] PROGRAM [ARGUMENTS]]...\n"
-        "Runs an MPI job. Options take one dash or two. The manual is man mpirun.\n";
+        "Runs an MPI job. Options take one dash or two. See man mpirun for more.\n";
     for (const OptionGroup& group : option_groups()) {
+        if (!group.in_help) continue;
         help += text("\n{}:\n", group.purpose);
         for (const Option& option : group.options) {
             std::string usage;

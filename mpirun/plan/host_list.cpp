@@ -1,23 +1,17 @@
 #include "mpirun/plan/host_list.hpp"
 
 #include <arpa/inet.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstring>
+#include <set>
+#include <span>
+#include <utility>
 
-#include "support/bytes.hpp"
-#include "support/posix.hpp"
-#include "support/process_name.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
 namespace {
 
-constexpr std::size_t largest_host_file = 16 * MiB;
 constexpr std::size_t longest_host_line = 4096;
 
 bool is_ipv6_literal(std::string_view word) {
@@ -36,8 +30,72 @@ std::string checked_name(std::string_view name, std::string_view what, std::stri
 
 std::string user_name(std::string_view name) { return checked_name(name, "user", "-._@$\\"); }
 
-/// [user@]host[:slots], where an IPv6 literal needs brackets only if slots follow.
+void apply_host_attribute(HostEntry& host, std::string_view word) {
+    const std::size_t equals = word.find('=');
+    std::string key = lower_case(word.substr(0, equals));
+    std::ranges::replace(key, '-', '_');
+    const std::string_view value = equals == word.npos ? "" : word.substr(equals + 1);
+    if (is_one_of(key, "slots count cpu")) {
+        if (host.slots) throw UsageError("the slots are given twice");
+        host.slots = parse_count(value, key, 0);
+    } else if (is_one_of(key, "max_slots slots_max max_count count_max max_cpu cpu_max")) {
+        host.max_slots = parse_count(value, key, 0);
+    } else if (is_one_of(key, "user username user_name")) {
+        host.user = user_name(value);
+    } else if (key == "port") {
+        const std::int64_t port = parse_integer(value).value_or(0);
+        if (port < 1 || port > 65535) throw UsageError(text("port is {}, but must be from 1 to 65535", quote(value)));
+        host.port = static_cast<int>(port);
+    } else if (key == "binding") {
+        throw UsageError("binding= is not supported. Use --bind-to for all hosts, or --rankfile");
+    } else if (key == "ifhn") {
+        throw UsageError("ifhn= is not supported. Choose the network with -iface");
+    } else {
+        throw UsageError(
+            text("{} is none of slots=N, max_slots=N, port=N and user=NAME; a line names one host", quote(word)));
+    }
+}
+
+HostEntry parse_host_line(const std::vector<std::string>& words) {
+    // Open MPI takes a rank file for a host file too.
+    if (words[0] == "rank" && words.size() > 1 && std::isdigit(static_cast<unsigned char>(words[1][0]))) {
+        HostEntry host = parse_host(words[1].substr(words[1].find('=') + 1));
+        host.slots = 1;
+        return host;
+    }
+    HostEntry host = parse_host(words[0]);
+    for (const std::string& word : std::span(words).subspan(1)) apply_host_attribute(host, word);
+    if (!host.slots) host.slots = host.max_slots;
+    if (host.max_slots && *host.slots > *host.max_slots) throw UsageError("slots is more than max_slots");
+    return host;
+}
+
+/// Takes out what is between /* and */, which may be on different lines.
+std::string without_block_comments(std::string_view line, bool& in_comment) {
+    std::string kept;
+    for (;;) {
+        const std::size_t mark = line.find(in_comment ? "*/" : "/*");
+        if (!in_comment) {
+            const std::string_view before = line.substr(0, mark);
+            kept.append(before).append(" ");
+            if (before.find('#') != before.npos || before.find("//") != before.npos) return kept;
+        }
+        if (mark == line.npos) return kept;
+        line.remove_prefix(mark + 2);
+        in_comment = !in_comment;
+    }
+}
+
+}  // namespace
+
 HostEntry parse_host(std::string_view word) {
+    if (word.starts_with('+')) {
+        throw UsageError(
+            text("only a rank file can name a host by its number, as {} does. Write its name", quote(word)));
+    }
+    if (word.starts_with('^') || word.starts_with('!')) {
+        throw UsageError(text("only a host file can leave a host out, as {} does. List the others", quote(word)));
+    }
     HostEntry host;
     if (const std::size_t at = word.rfind('@'); at != word.npos) {
         host.user = user_name(word.substr(0, at));
@@ -45,7 +103,9 @@ HostEntry parse_host(std::string_view word) {
     }
     const std::size_t colon = word.rfind(':');
     if (colon != word.npos && !word.ends_with(']') && !is_ipv6_literal(word)) {
-        host.slots = parse_count(word.substr(colon + 1), "the number of slots", 0);
+        const std::string_view slots = word.substr(colon + 1);
+        host.all_slots = slots == "*" || slots == "auto";
+        if (!host.all_slots) host.slots = parse_count(slots, "the number of slots", 0);
         word = word.substr(0, colon);
     }
     if (word.starts_with('[') && word.ends_with(']')) word = word.substr(1, word.size() - 2);
@@ -53,33 +113,12 @@ HostEntry parse_host(std::string_view word) {
     return host;
 }
 
-void apply_host_attribute(HostEntry& host, std::string_view word) {
-    const std::size_t equals = word.find('=');
-    const std::string key = lower_case(word.substr(0, equals));
-    const std::string_view value = equals == word.npos ? "" : word.substr(equals + 1);
-    if (key == "slots" || key == "count" || key == "cpu") {
-        if (host.slots) throw UsageError("the slots are given twice");
-        host.slots = parse_count(value, key, 0);
-    } else if (key == "max_slots" || key == "max-slots") {
-        host.max_slots = parse_count(value, key, 0);
-    } else if (key == "user" || key == "username") {
-        host.user = user_name(value);
-    } else if (key == "port") {
-        host.port = parse_count(value, key);
-        if (host.port > 65535) throw UsageError("a port is at most 65535");
-    } else {
-        throw UsageError(
-            text("{} is none of slots=N, max_slots=N, port=N and user=NAME; a line names one host", quote(word)));
-    }
-}
-
-/// The words of a line, with `slots = 4` and `host : 4` put together again.
 std::vector<std::string> words_of_host_line(std::string_view line) {
+    const auto is_open = [](const std::string& word) {
+        return word.ends_with('=') || (word.ends_with(':') && !is_ipv6_literal(word));
+    };
     std::vector<std::string> words;
-    for (const std::string& word : split(line.substr(0, line.find('#')), " \t")) {
-        const auto is_open = [](const std::string& w) {
-            return w.ends_with('=') || (w.ends_with(':') && !is_ipv6_literal(w));
-        };
+    for (const std::string& word : split(line.substr(0, std::min(line.find('#'), line.find("//"))), " \t")) {
         if (!words.empty() && (word.starts_with('=') || word.starts_with(':') || is_open(words.back()))) {
             words.back() += word;
         } else {
@@ -89,22 +128,6 @@ std::vector<std::string> words_of_host_line(std::string_view line) {
     return words;
 }
 
-void parse_host_line(std::string_view line, std::vector<HostEntry>& hosts) {
-    if (line.size() > longest_host_line) throw UsageError(text("the line is over {} bytes long", longest_host_line));
-    if (line.find('\0') != line.npos) throw UsageError("this is not plain text; save the file as ASCII or UTF-8");
-    // Files that were joined have a byte-order mark on later lines too.
-    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-    const std::vector<std::string> words = words_of_host_line(line);
-    if (words.empty()) return;
-    HostEntry host = parse_host(words[0]);
-    for (const std::string& word : std::span(words).subspan(1)) apply_host_attribute(host, word);
-    if (!host.slots) host.slots = host.max_slots;
-    if (host.max_slots && *host.slots > *host.max_slots) throw UsageError("slots is more than max_slots");
-    hosts.push_back(std::move(host));
-}
-
-}  // namespace
-
 std::vector<HostEntry> parse_host_list(std::string_view list) {
     std::vector<HostEntry> hosts;
     for (const std::string& word : split(list, ", \t\r\n")) hosts.push_back(parse_host(word));
@@ -112,52 +135,42 @@ std::vector<HostEntry> parse_host_list(std::string_view list) {
     return hosts;
 }
 
-std::vector<HostEntry> parse_host_file(std::string_view content, std::string_view file_name) {
+std::vector<HostEntry> parse_host_file(const TextFile& file) {
     std::vector<HostEntry> hosts;
-    for (int number = 1; !content.empty(); ++number) {
-        const std::string_view line = content.substr(0, content.find_first_of("\r\n"));
-        content.remove_prefix(line.size());
-        if (!content.empty()) content.remove_prefix(content.starts_with("\r\n") ? 2 : 1);
-        try {
-            parse_host_line(line, hosts);
-        } catch (const UsageError& error) {
-            throw UsageError(text("host file {}, line {}: {}", quote(file_name), number, error.what()));
-        }
-    }
-    if (hosts.empty()) throw UsageError(text("host file {} names no host", quote(file_name)));
+    std::set<std::string> left_out;
+    bool in_comment = false;
+    for_each_line(file, longest_host_line, [&](std::string_view line) {
+        std::vector<std::string> words = words_of_host_line(without_block_comments(line, in_comment));
+        if (words.empty()) return;
+        if (!words[0].starts_with('^')) return hosts.push_back(parse_host_line(words));
+        words[0].erase(0, 1);
+        left_out.insert(lower_case(parse_host_line(words).name));
+    });
+    if (in_comment) throw UsageError(text("{} {} has a /* without its */", file.kind, quote(file.name)));
+    std::erase_if(hosts, [&](const HostEntry& host) { return left_out.contains(lower_case(host.name)); });
+    if (hosts.empty()) throw UsageError(text("{} {} names no host", file.kind, quote(file.name)));
     return hosts;
 }
 
 std::vector<HostEntry> read_host_file(const std::string& path) {
-    const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    std::string content;
-    std::array<char, 64 * KiB> block;
-    for (;;) {
-        const ssize_t size = file ? ::read(file.get(), block.data(), block.size()) : -1;
-        if (size < 0) throw UsageError(text("cannot read host file {}: {}", quote(path), std::strerror(errno)));
-        if (size == 0) return parse_host_file(content, path);
-        content.append(block.data(), size);
-        if (content.size() > largest_host_file) {
-            throw UsageError(text("host file {} is over {} MiB long", quote(path), largest_host_file / MiB));
-        }
+    return parse_host_file(read_text_file("host file", path));
+}
+
+std::vector<HostEntry> line_by_line(std::vector<HostEntry> hosts) {
+    for (HostEntry& host : hosts) {
+        if (!host.all_slots) host.slots = host.slots.value_or(1);
+        host.in_order = true;
     }
+    return hosts;
 }
 
 std::string checked_host_name(std::string_view name) {
     return checked_name(name, "host", is_ipv6_literal(name) ? "-._:%" : "-._");
 }
 
-int parse_count(std::string_view word, std::string_view what, int least) {
-    const std::int64_t count = parse_integer(word).value_or(-1);
-    if (count >= least && count <= max_job_size) return static_cast<int>(count);
-    throw UsageError(
-        text("{} is {}, but must be a whole number from {} to {}", what, quote(word), least, max_job_size));
-}
-
-std::string lower_case(std::string_view word) {
-    std::string lower(word);
-    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return lower;
+std::string short_host_name(std::string_view name) {
+    const bool address = name.find_first_not_of("0123456789.") == name.npos || is_ipv6_literal(name);
+    return lower_case(address ? name : name.substr(0, name.find('.')));
 }
 
 }  // namespace minimpi::launcher

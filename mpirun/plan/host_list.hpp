@@ -1,19 +1,15 @@
-// Host lists and host files, in the dialects of Open MPI and MPICH. Functions throw UsageError.
+// Host lists and host files, in the dialects of Open MPI and Hydra. Functions throw UsageError.
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
-namespace minimpi::launcher {
+#include "mpirun/plan/input.hpp"
 
-/// What the user asked for cannot be done as written. The message says why.
-struct UsageError : std::runtime_error {
-    using std::runtime_error::runtime_error;
-};
+namespace minimpi::launcher {
 
 struct HostEntry {
     std::string name;
@@ -23,25 +19,36 @@ struct HostEntry {
     std::optional<int> max_slots;
     /// Of its sshd.
     std::optional<int> port;
+    /// Written as `host:*`.
+    bool all_slots = false;
+    /// Its slots are filled where it stands, and not together with those of the host's earlier entries.
+    bool in_order = false;
 
     bool operator==(const HostEntry&) const = default;
-    static auto fields(auto& self) { return std::tie(self.name, self.user, self.slots, self.max_slots, self.port); }
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.user, self.slots, self.max_slots, self.port, self.all_slots, self.in_order);
+    }
 };
 
 /// Such as "a,b:2,[::1]:4".
 std::vector<HostEntry> parse_host_list(std::string_view list);
 
-/// `file_name` is for messages.
-std::vector<HostEntry> parse_host_file(std::string_view content, std::string_view file_name);
-
+std::vector<HostEntry> parse_host_file(const TextFile& file);
 std::vector<HostEntry> read_host_file(const std::string& path);
+
+/// As Hydra and batch systems mean them: the entries keep their order, and a bare name has one slot.
+std::vector<HostEntry> line_by_line(std::vector<HostEntry> hosts);
+
+/// [user@]host[:slots], where an IPv6 literal needs brackets only if slots follow.
+HostEntry parse_host(std::string_view word);
+
+/// The words of a line of a host or rank file, without comments, and with `slots = 4` put together again.
+std::vector<std::string> words_of_host_line(std::string_view line);
 
 /// `name`, if a host can have it.
 std::string checked_host_name(std::string_view name);
 
-/// A number of ranks or slots, from `least` up to the most that a job can have. `what` is for messages.
-int parse_count(std::string_view word, std::string_view what, int least = 1);
-
-std::string lower_case(std::string_view word);
+/// In lower case and without its domain. An address stays whole.
+std::string short_host_name(std::string_view name);
 
 }  // namespace minimpi::launcher

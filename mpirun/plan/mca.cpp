@@ -19,7 +19,8 @@ std::string translate_btl(std::string_view list) {
         if (std::ranges::find(ours, name) != ours.end()) {
             translated += (!translated.empty() ? "," : excluding ? "^" : "") + name;
         } else if (!excluding && std::ranges::find(only_theirs, name) == only_theirs.end()) {
-            throw UsageError(text("--mca btl takes {}, sm, vader and openib, not {}", MINIMPI_TRANSPORT_NAMES, quote(name)));
+            throw UsageError(
+                text("--mca btl takes {}, sm, vader and openib, not {}", MINIMPI_TRANSPORT_NAMES, quote(name)));
         }
     }
     return translated;
@@ -42,10 +43,10 @@ std::string translate_ports(const McaParameters& parameters) {
 }  // namespace
 
 McaParameters mca_parameters_in(const Environment& environment) {
-    constexpr std::string_view prefix = "OMPI_MCA_";
     McaParameters parameters;
     for (const auto& [name, value] : environment) {
-        if (name.starts_with(prefix) && !value.empty()) parameters[name.substr(prefix.size())] = value;
+        const bool is_parameter = name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_");
+        if (is_parameter && !value.empty()) parameters[name.substr(name.find("MCA_") + 4)] = value;
     }
     return parameters;
 }
@@ -71,7 +72,9 @@ void translate_mca(const McaParameters& parameters, Environment& settings, Remot
             remote.launcher = RemoteStart::Launcher::slurm;
         } else if (key == "plm" && (value == "rsh" || value == "ssh" || value == "^slurm")) {
             remote.launcher = RemoteStart::Launcher::ssh;
-        } else if (key == "plm_rsh_agent" || key == "plm_ssh_agent") {
+        } else if (is_one_of(key, "plm_rsh_args plm_ssh_args")) {
+            remote.options = split(value, " \t");
+        } else if (is_one_of(key, "plm_rsh_agent plm_ssh_agent orte_rsh_agent")) {
             // Open MPI's own default, "ssh : rsh", lists alternatives.
             remote.command = split(value.substr(0, value.find(" : ")), " \t");
             if (remote.command.empty()) throw UsageError(text("--mca {} names no program", key));

@@ -3,12 +3,17 @@
 #include <array>
 #include <limits>
 
+#include "mpirun/plan/allocation.hpp"
+#include "mpirun/plan/mca.hpp"
+#include "mpirun/plan/option_files.hpp"
+#include "mpirun/plan/output_pattern.hpp"
+#include "mpirun/plan/peer_variables.hpp"
+#include "mpirun/plan/rank_file.hpp"
+#include "mpirun/plan/slurm.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
 namespace {
-
-void do_nothing(Draft&, const Values&) {}
 
 template <Request::Action action>
 void choose_action(Draft& draft, const Values&) {
@@ -19,50 +24,36 @@ void append_hosts(std::vector<HostEntry>& to, const std::vector<HostEntry>& host
     to.insert(to.end(), hosts.begin(), hosts.end());
 }
 
-void read_mpich_host_file(Draft& draft, const Values& values) {
-    std::vector<HostEntry> hosts = read_host_file(values[0]);
-    for (HostEntry& host : hosts) host.slots = host.slots.value_or(1);
-    append_hosts(draft.current().host_file, hosts);
+void add_hydra_host_list(Draft& draft, const Values& values) {
+    std::vector<HostEntry> hosts = parse_host_list(values[0]);
+    for (HostEntry& host : hosts) host.in_order = true;
+    append_hosts(draft.current().host_list, hosts);
 }
 
-void map_by(Draft& draft, const Values& values) {
-    Request& request = draft.request;
-    std::vector<std::string> words = split(lower_case(values[0]), ":,");
-    const std::string unit = words.empty() ? "" : words[0];
-    std::size_t first_modifier = 1;
-    if (unit == "ppr" && words.size() >= 3 && words[2] == "node") {
-        request.distribution.ranks_per_host = parse_count(words[1], "the number of ranks per node");
-        first_modifier = 3;
-    } else if (unit == "node") {
-        request.distribution.by_host = true;
-    } else if (unit == "socket" || unit == "package") {
-        request.binding.alternate_sockets = true;
-    } else if (values[0].starts_with(':')) {
-        first_modifier = 0;
-    } else if (unit != "slot" && unit != "core" && unit != "hwthread") {
-        throw UsageError(text("--map-by takes slot, node, core, socket or ppr:N:node, not {}", quote(values[0])));
-    }
-    for (const std::string& modifier : std::span(words).subspan(first_modifier)) {
-        if (modifier.starts_with("pe=")) {
-            request.binding.units_per_rank = request.distribution.slots_per_rank =
-                parse_count(modifier.substr(3), "PE");
-            draft.bind_to = draft.bind_to.value_or(BindTo::core);
-        } else if (modifier != "oversubscribe") {
-            throw UsageError(text("--map-by takes the modifiers PE=N and OVERSUBSCRIBE, not {}", quote(modifier)));
-        }
-    }
+void add_host_ranges(Draft& draft, const Values& values) {
+    for (const std::string& name : expand_node_list(values[0])) draft.current().host_list.push_back({name});
 }
 
-void bind_to(Draft& draft, const Values& values) {
-    const std::map<std::string, BindTo> units{{"none", BindTo::none},     {"hwthread", BindTo::hwthread},
-                                              {"core", BindTo::core},     {"numa", BindTo::numa},
-                                              {"socket", BindTo::socket}, {"package", BindTo::socket}};
-    std::string unit = lower_case(values[0]);
-    if (unit.ends_with(":overload-allowed")) unit.erase(unit.rfind(':'));
-    if (!units.contains(unit)) {
-        throw UsageError(text("--bind-to takes none, core, hwthread, socket or numa, not {}", quote(values[0])));
-    }
-    draft.bind_to = units.at(unit);
+void choose_app_file(Draft& draft, const Values& values) {
+    if (draft.in_app_file) throw UsageError("an app file cannot name another");
+    draft.app_file = values[0];
+}
+
+void choose_rank_file(Draft& draft, const Values& values) {
+    map_by(draft.layout, "rankfile");
+    draft.layout.mapping.file = values[0];
+}
+
+void check_memory_binding(Draft&, const Values& values) {
+    if (is_one_of(values[0], "none firsttouch")) return;
+    throw UsageError(
+        text("-membind takes none or firsttouch, not {}. Put numactl before the program", quote(values[0])));
+}
+
+void choose_universe_size(Draft& draft, const Values& values) {
+    draft.request.universe_size.reset();
+    if (is_one_of(lower_case(values[0]), "system infinite")) return;
+    draft.request.universe_size = parse_count(values[0], "the universe size");
 }
 
 const std::string& variable_name(const std::string& name) {
@@ -76,30 +67,109 @@ void set_for_program(Draft& draft, const Values& values) {
 
 void set_for_job(Draft& draft, const Values& values) {
     draft.request.environment.set(variable_name(values[0]), values[1]);
+    // Open MPI's ranks would read it.
+    if (!values[0].starts_with("OMPI_MCA_btl") || values[1].empty()) return;
+    Environment settings;
+    translate_mca({{values[0].substr(values[0].find("btl")), values[1]}}, settings, draft.request.remote);
+    for (const auto& [name, value] : settings) {
+        if (!draft.inherited.get(name)) draft.request.environment.set(name, value);
+    }
 }
 
-void export_variable(Draft& draft, const Values& values) {
-    const std::size_t equals = values[0].find('=');
-    const std::string name = values[0].substr(0, equals);
-    const auto value = equals == std::string::npos ? draft.inherited.get(name) : values[0].substr(equals + 1);
-    if (!value) return draft.request.warnings.push_back(text("-x names {}, which is not set", quote(name)));
-    (draft.request.programs.size() == 1 ? set_for_job : set_for_program)(draft, {name, *value});
+void prepend_to_path(Draft& draft, const Values& values) {
+    const std::string path = draft.request.environment.get("PATH").value_or(draft.inherited.get("PATH").value_or("."));
+    set_for_program(draft, {"PATH", text("{}:{}", values[0], path)});
 }
 
-void output_to_files(Draft& draft, const Values& values) {
+void set_mca_parameter(Draft& draft, const Values& values) {
+    draft.mca[values[0]] = values[1];
+    apply_mca_parameter(draft, values[0], values[1]);
+}
+
+void read_tune_files(Draft& draft, const Values& values) {
+    // The command line wins, wherever it stands.
+    const McaParameters parameters = draft.mca;
+    const std::vector<std::string> variables = draft.request.environment.entries();
+    for (const std::string& path : split(values[0], ",")) apply_tune_file(read_text_file("tune file", path), draft);
+    for (const auto& [key, value] : parameters) set_mca_parameter(draft, {key, value});
+    draft.request.environment.overlay(variables);
+}
+
+/// `names` are patterns for what follows `place`, which may end in Open MPI's qualifiers.
+void copy_output(OutputStyle& output, std::string place, const std::array<const char*, 2>& names) {
+    for (std::size_t colon = place.rfind(':'); colon != place.npos; colon = place.rfind(':')) {
+        const std::string qualifier = lower_case(place.substr(colon + 1));
+        if (!is_one_of(qualifier, "nocopy copy raw")) break;
+        if (qualifier != "raw") output.to_copies_only = qualifier == "nocopy";
+        place.erase(colon);
+    }
+    if (place.empty()) throw UsageError("the output needs the name of a folder or file");
+    output.copies = {escape_output_pattern(place) + names[0], escape_output_pattern(place) + names[1]};
+}
+
+void output_to_folder(Draft& draft, const Values& values) {
+    copy_output(draft.request.output, values[0], {"/1/rank.%r/stdout", "/1/rank.%r/stderr"});
+}
+
+void choose_output(Draft& draft, const Values& values) {
     OutputStyle& output = draft.request.output;
-    output.folder = values[0];
-    output.to_files_only = lower_case(output.folder).ends_with(":nocopy");
-    if (output.to_files_only) output.folder.erase(output.folder.rfind(':'));
-    if (output.folder.empty()) throw UsageError("--output-filename needs the name of a folder");
+    for (const std::string& word : split(values[0], ",")) {
+        const std::string key = lower_case(word.substr(0, word.find_first_of("=:")));
+        const std::string place = word.find('=') == word.npos ? "" : word.substr(word.find('=') + 1);
+        if (key == "tag") {
+            output.label = "[1,%r]<%s>:";
+        } else if (is_one_of(key, "tag-detailed tag-fullname")) {
+            output.label = "[1,%r][%h]<%s>:";
+        } else if (key == "rank") {
+            output.label = "[%r]<%s>:";
+        } else if (key == "timestamp") {
+            output.timestamps = true;
+        } else if (is_one_of(key, "merge merge-stderr-to-stdout")) {
+            draft.request.merge_streams = true;
+        } else if (is_one_of(key, "dir directory")) {
+            output_to_folder(draft, {place});
+        } else if (is_one_of(key, "file filename")) {
+            copy_output(output, place, {".1.%r.out", ".1.%r.err"});
+        } else {
+            throw UsageError(
+                text("--output takes tag, tag-detailed, rank, timestamp, merge, dir=FOLDER and file=NAME, not {}",
+                     quote(word)));
+        }
+    }
+}
+
+const std::string& checked_pattern(const std::string& pattern) {
+    expand_output_pattern(pattern, {});
+    return pattern;
+}
+
+void choose_displays(Draft& draft, const Values& values) {
+    for (const std::string& word : split(lower_case(values[0]), ",")) {
+        if (is_one_of(word, "alloc allocation")) {
+            draft.request.output.show_hosts = true;
+        } else if (is_one_of(word, "map map-devel")) {
+            draft.request.output.show_map = true;
+        } else if (is_one_of(word, "bind binding bindings")) {
+            draft.request.binding.report = true;
+        } else {
+            throw UsageError(text("--display takes allocation, map and bind, not {}", quote(word)));
+        }
+    }
+}
+
+void choose_reader(Draft& draft, const Values& values) {
+    if (values[0] == "all") throw UsageError("only one rank reads standard input. Let each rank open the file");
+    draft.request.input_rank = values[0] == "none" ? -1 : parse_count(values[0], "the rank for --stdin", 0);
 }
 
 void choose_launcher(Draft& draft, const Values& values) {
     using Launcher = RemoteStart::Launcher;
     const std::map<std::string, Launcher> launchers{
-        {"ssh", Launcher::ssh}, {"slurm", Launcher::slurm}, {"fork", Launcher::fork}};
+        {"ssh", Launcher::ssh},     {"slurm", Launcher::slurm},     {"srun", Launcher::slurm},
+        {"fork", Launcher::fork},   {"rsh", Launcher::rsh},         {"lsf", Launcher::lsf},
+        {"blaunch", Launcher::lsf}, {"sge", Launcher::grid_engine}, {"qrsh", Launcher::grid_engine}};
     if (!launchers.contains(values[0])) {
-        throw UsageError(text("-launcher takes ssh, slurm or fork, not {}", quote(values[0])));
+        throw UsageError(text("-launcher takes ssh, rsh, slurm, lsf, sge or fork, not {}", quote(values[0])));
     }
     draft.request.remote.launcher = launchers.at(values[0]);
 }
@@ -107,20 +177,29 @@ void choose_launcher(Draft& draft, const Values& values) {
 constexpr std::array rank_options{
     Option{"-n -np -c", "N", "Run N ranks. Default: one in each slot",
            [](Draft& d, const Values& v) { d.current().program.ranks = parse_count(v[0], "the number of ranks"); }},
-    Option{"-H -host -hosts", "LIST", "Run on these hosts, such as a,b:2",
+    Option{"-H -host", "LIST", "Run on these hosts, such as a,b:2",
            [](Draft& d, const Values& v) { append_hosts(d.current().host_list, parse_host_list(v[0])); }},
     Option{"-hostfile -machinefile", "FILE", "Read hosts; a bare name has a slot for each CPU",
            [](Draft& d, const Values& v) { append_hosts(d.current().host_file, read_host_file(v[0])); }},
-    Option{"-f", "FILE", "Read hosts; a bare name has one slot", read_mpich_host_file},
+    Option{"-f", "FILE", "Read hosts in order; a bare name has one slot",
+           [](Draft& d, const Values& v) { append_hosts(d.current().host_file, line_by_line(read_host_file(v[0]))); }},
+    Option{"--app -configfile", "FILE", "Read programs and their options, one a line", choose_app_file},
 };
 
 constexpr std::array placement_options{
     Option{"-ppn -N -npernode", "N", "Place N ranks on each host",
            [](Draft& d, const Values& v) {
-               d.request.distribution.ranks_per_host = parse_count(v[0], "the number of ranks per node");
+               d.layout.mapping.ranks_per_host = parse_count(v[0], "the number of ranks per node");
            }},
-    Option{"--map-by", "POLICY", "slot, node, core, socket or ppr:N:node, then :PE=N", map_by},
-    Option{"--bind-to", "UNIT", "none (default), hwthread, core, numa or socket", bind_to},
+    Option{"--map-by", "POLICY", "Such as node, socket, ppr:2:numa or slot:PE=4",
+           [](Draft& d, const Values& v) { map_by(d.layout, v[0]); }},
+    Option{"--rank-by", "POLICY", "Number the ranks by slot, node, fill or span",
+           [](Draft& d, const Values& v) { rank_by(d.layout, v[0]); }},
+    Option{"--bind-to", "UNIT", "Such as none, hwthread, core, numa or socket",
+           [](Draft& d, const Values& v) { bind_to(d.layout, v[0]); }},
+    Option{"--cpu-set", "LIST", "Use only these cores, such as 0-3,8",
+           [](Draft& d, const Values& v) { d.layout.cpu_set = parse_cpu_list(v[0]); }},
+    Option{"--rankfile", "FILE", "Read the host and cores of each rank", choose_rank_file},
     Option{"--report-bindings", "", "Print the CPUs of each rank",
            [](Draft& d, const Values&) { d.request.binding.report = true; }},
 };
@@ -133,34 +212,30 @@ constexpr std::array environment_options{
            [](Draft& d, const Values& v) {
                d.request.forwarding = {Forwarding::Kind::listed, split(v[0], ",")};
            }},
-    Option{"-genvall", "", "Forward all variables (default)",
+    Option{"-genvall", "", "Forward all, also to another user's account",
            [](Draft& d, const Values&) { d.request.forwarding = {Forwarding::Kind::all}; }},
     Option{"-wdir -wd", "FOLDER", "Run in this folder",
            [](Draft& d, const Values& v) { d.current().program.directory = v[0]; }},
 };
 
 constexpr std::array stream_options{
-    Option{"--tag-output", "", "Start each line with [1,RANK]<stdout>:",
-           [](Draft& d, const Values&) { d.request.output.label = OutputStyle::Label::open_mpi; }},
+    Option{"--tag-output", "",
+           "Start each line with [1,RANK]<stdout>:", [](Draft& d, const Values&) { choose_output(d, {"tag"}); }},
     Option{"-l -prepend-rank", "", "Start each line with [RANK]",
-           [](Draft& d, const Values&) { d.request.output.label = OutputStyle::Label::mpich; }},
-    Option{"--output-filename", "FOLDER", "Also write to FOLDER/1/rank.N/stdout and stderr", output_to_files},
+           [](Draft& d, const Values&) { d.request.output.label = "[%r] "; }},
+    Option{"--output-filename", "FOLDER", "Also write to FOLDER/1/rank.N/stdout and stderr", output_to_folder},
     Option{"--merge-stderr-to-stdout", "", "Send the ranks' errors to standard output",
            [](Draft& d, const Values&) { d.request.merge_streams = true; }},
-    Option{"--stdin", "RANK", "The rank that reads standard input (0), or none",
-           [](Draft& d, const Values& v) {
-               d.request.input_rank = v[0] == "none" ? -1 : parse_count(v[0], "the rank for --stdin", 0);
-           }},
+    Option{"--stdin", "RANK", "The rank that reads standard input (0), or none", choose_reader},
     Option{"-q --quiet", "", "Say nothing about a rank that fails",
            [](Draft& d, const Values&) { d.request.output.quiet = true; }},
 };
 
 constexpr std::array network_options{
-    Option{"--mca --gmca --prtemca", "KEY VALUE", "Such as btl tcp,self or btl_tcp_if_include eth0",
-           [](Draft& d, const Values& v) { d.mca[v[0]] = v[1]; }},
+    Option{"--mca --gmca --prtemca", "KEY VALUE", "Such as btl tcp,self or btl_tcp_if_include eth0", set_mca_parameter},
     Option{"-iface", "NAME", "Use this network interface",
            [](Draft& d, const Values& v) { d.mca["btl_tcp_if_include"] = v[0]; }},
-    Option{"-launcher", "ssh|slurm|fork", "Reach hosts by ssh or srun, or simulate them here", choose_launcher},
+    Option{"-launcher", "KIND", "ssh, rsh, slurm, lsf, sge, or fork to simulate", choose_launcher},
     Option{"-launcher-exec", "PROGRAM", "Use this instead of ssh or srun",
            [](Draft& d, const Values& v) { d.request.remote.command = {v[0]}; }},
     Option{"--prefix", "FOLDER", "Where MiniMPI is installed on other hosts",
@@ -183,22 +258,80 @@ constexpr std::array other_options{
     Option{"--settings", "", "List the MINIMPI_* settings and their values", choose_action<Request::Action::settings>},
     Option{"-V --version", "", "Print the version", choose_action<Request::Action::version>},
     Option{"-h --help", "", "Print this help", choose_action<Request::Action::help>},
-    Option{"--oversubscribe --allow-run-as-root --use-hwthread-cpus", "", "Accepted; never needed", do_nothing},
+};
+
+// For scripts that were written for other MPIs. Those that only spell one of ours differently are in peer_options.cpp.
+constexpr std::array further_options{
+    Option{"-hosts", "LIST", "Run on these hosts, in order", add_hydra_host_list},
+    Option{"-hosts-group", "LIST", "Run on hosts such as n[01-16]", add_host_ranges},
+    Option{"--default-hostfile", "FILE", "Read hosts unless others are named",
+           [](Draft& d, const Values& v) { d.default_host_file = v[0]; }},
+    Option{"-rmk", "SYSTEM", "Take the allocation of this batch system only",
+           [](Draft& d, const Values& v) { d.batch_system = batch_system_named(v[0]); }},
+    Option{"-localhost", "NAME", "Another name of this host",
+           [](Draft& d, const Values& v) { d.request.own_node = checked_host_name(v[0]); }},
+    Option{"-usize", "N", "The value of MPI_UNIVERSE_SIZE", choose_universe_size},
+    Option{"--oversubscribe", "", "Allow more ranks than slots",
+           [](Draft& d, const Values&) { d.layout.oversubscribe = true; }},
+    Option{"-membind", "POLICY", "Only the kernel's default", check_memory_binding},
+    Option{"-envlist", "NAMES", "As -genvlist, for this program",
+           [](Draft& d, const Values& v) {
+               d.current().forwarding = {Forwarding::Kind::listed, split(v[0], ",")};
+           }},
+    Option{"-envall", "", "As -genvall, for this program",
+           [](Draft& d, const Values&) { d.current().forwarding = {Forwarding::Kind::all}; }},
+    Option{"--path", "FOLDERS", "Put these before this program's PATH", prepend_to_path},
+    Option{"--tune", "FILES", "Read -x and --mca options", read_tune_files},
+    Option{"--output", "STYLES", "Such as tag,timestamp or dir=FOLDER", choose_output},
+    Option{"-prepend-pattern", "PATTERN", "Start each line with this",
+           [](Draft& d, const Values& v) { d.request.output.label = checked_pattern(v[0]); }},
+    Option{"-outfile-pattern", "PATTERN", "Write standard output to these files",
+           [](Draft& d, const Values& v) { d.request.output.redirections[0] = checked_pattern(v[0]); }},
+    Option{"-errfile-pattern", "PATTERN", "Write standard error to these files",
+           [](Draft& d, const Values& v) { d.request.output.redirections[1] = checked_pattern(v[0]); }},
+    Option{"-output-from", "RANK", "Show only this rank's output",
+           [](Draft& d, const Values& v) { d.request.output.only_rank = parse_count(v[0], "the rank", 0); }},
+    Option{"--display", "LIST", "Print the allocation, map or bind", choose_displays},
+    Option{"-print-all-exitcodes", "", "Say how each rank ends",
+           [](Draft& d, const Values&) { d.request.output.show_exits = true; }},
+    Option{"-enable-x", "", "Let ssh forward X11",
+           [](Draft& d, const Values&) { d.request.remote.forward_x11 = true; }},
+    Option{"-disable-x", "", "Keep ssh from forwarding X11",
+           [](Draft& d, const Values&) { d.request.remote.forward_x11 = false; }},
+    Option{"-bootstrap-exec-args", "WORDS", "More options for ssh",
+           [](Draft& d, const Values& v) { d.request.remote.options = split(v[0], " \t"); }},
 };
 
 constexpr std::array all_option_groups{
     OptionGroup{"Ranks and hosts", rank_options},
-    OptionGroup{"Placement", placement_options},
+    OptionGroup{.purpose = "Placement", .options = placement_options, .job_wide = true},
     OptionGroup{"Environment", environment_options},
     OptionGroup{"Input and output", stream_options},
     OptionGroup{"Network", network_options},
     OptionGroup{"Debugging", debugging_options},
     OptionGroup{"Other", other_options},
+    OptionGroup{.purpose = "For other MPIs' scripts", .options = further_options, .in_help = false},
 };
 
 }  // namespace
 
 std::span<const OptionGroup> option_groups() { return all_option_groups; }
+
+void export_variable(Draft& draft, const Values& values) {
+    const std::size_t equals = values[0].find('=');
+    const std::string name = values[0].substr(0, equals);
+    const auto set = draft.request.programs.size() == 1 && !draft.in_app_file ? set_for_job : set_for_program;
+    if (equals != std::string::npos) return set(draft, {name, values[0].substr(equals + 1)});
+    if (name.ends_with('*')) {
+        for (const auto& [other, value] : draft.inherited) {
+            if (other.starts_with(name.substr(0, name.size() - 1))) set(draft, {other, value});
+        }
+    } else if (const auto value = draft.inherited.get(name)) {
+        set(draft, {name, *value});
+    } else {
+        draft.request.warnings.push_back(text("-x names {}, which is not set", quote(name)));
+    }
+}
 
 int parse_time_limit(std::string_view seconds, std::string_view what) {
     const std::int64_t limit = parse_integer(seconds).value_or(-1);

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
-#include "mpirun/plan/request.hpp"
+#include "mpirun/plan/layout.hpp"
 
 namespace minimpi::launcher {
+
+using Values = std::vector<std::string>;
 
 /// A request while its options are being read.
 struct Draft {
@@ -17,15 +20,22 @@ struct Draft {
 
     // What takes effect only when all options are known.
     std::map<std::string, std::string> mca;
-    std::optional<BindTo> bind_to;
-};
+    Layout layout;
+    std::optional<BatchSystem> batch_system;
+    std::optional<std::string> app_file;
+    /// For a job that names no hosts, in Open MPI's dialect or else in Hydra's.
+    std::optional<std::string> default_host_file;
+    std::optional<std::string> hydra_host_file;
 
-using Values = std::vector<std::string>;
+    bool in_app_file = false;
+    /// By an option's spellings: the first program that has it, and the values given there.
+    std::map<std::string_view, std::pair<std::size_t, std::set<Values>>> job_wide_options;
+};
 
 struct Option {
     /// Separated by spaces. Each takes one dash or two, whichever is shown.
     std::string_view spellings;
-    /// A name for each value that follows, separated by spaces.
+    /// A name for each value that follows, separated by spaces. "NAME VALUE" may also be one word, NAME=VALUE.
     std::string_view values;
     std::string_view meaning;
     /// Throws UsageError.
@@ -35,9 +45,15 @@ struct Option {
 struct OptionGroup {
     std::string_view purpose;
     std::span<const Option> options;
+    bool in_help = true;
+    /// Other MPIs let each program have its own values, but here they must be the same.
+    bool job_wide = false;
 };
 
 std::span<const OptionGroup> option_groups();
+
+/// As -x does.
+void export_variable(Draft& draft, const Values& values);
 
 int parse_time_limit(std::string_view seconds, std::string_view what);
 

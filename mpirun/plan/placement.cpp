@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 
 #include "support/text.hpp"
@@ -12,120 +13,232 @@
 namespace minimpi::launcher {
 namespace {
 
-bool names_hosts(const ProgramRequest& program) { return !program.host_list.empty() || !program.host_file.empty(); }
-
-/// A host list picks from a host file, if there is one. A program that names no hosts has those of the first.
-std::vector<HostEntry> host_entries_of(const ProgramRequest& program, const ProgramRequest& first) {
-    const std::vector<HostEntry>& file = program.host_file.empty() ? first.host_file : program.host_file;
-    const std::vector<HostEntry>& list = names_hosts(program) ? program.host_list : first.host_list;
-    if (list.empty()) return file;
-    std::multimap<std::string, const HostEntry*> in_file;
-    for (const HostEntry& entry : file) in_file.emplace(lower_case(entry.name), &entry);
-    std::vector<HostEntry> entries;
-    for (const HostEntry& picked : list) {
-        const auto [begin, end] = in_file.equal_range(lower_case(picked.name));
-        if (begin == end && !file.empty()) throw UsageError(text("host {} is not in the host file", picked.name));
-        if (begin == end || picked.slots) {
-            const std::string& user = picked.user.empty() && begin != end ? begin->second->user : picked.user;
-            entries.push_back({picked.name, user, picked.slots.value_or(1)});
-            if (begin != end) entries.back().port = begin->second->port;
-        } else {
-            for (auto match = begin; match != end; ++match) entries.push_back(*match->second);
-        }
+/// A host file, from which a host list picks.
+class HostFileIndex {
+public:
+    explicit HostFileIndex(const std::vector<HostEntry>& file) : file_(file) {
+        for (const HostEntry& entry : file) by_name_.emplace(lower_case(entry.name), &entry);
     }
-    return entries;
-}
+
+    std::vector<HostEntry> pick(const std::vector<HostEntry>& list) const {
+        if (list.empty()) return file_;
+        std::vector<HostEntry> entries;
+        for (HostEntry picked : list) {
+            const auto [begin, end] = by_name_.equal_range(lower_case(picked.name));
+            if (begin == end && !file_.empty()) throw UsageError(text("host {} is not in the host file", picked.name));
+            if (begin != end && !picked.slots) {
+                for (auto match = begin; match != end; ++match) entries.push_back(*match->second);
+                if (entries.size() > max_job_size) throw UsageError("the host list picks too many lines");
+                continue;
+            }
+            if (begin != end && picked.user.empty()) picked.user = begin->second->user;
+            if (begin != end) picked.port = begin->second->port;
+            if (!picked.all_slots) picked.slots = picked.slots.value_or(1);
+            entries.push_back(std::move(picked));
+        }
+        return entries;
+    }
+
+private:
+    const std::vector<HostEntry>& file_;
+    std::multimap<std::string, const HostEntry*> by_name_;
+};
 
 }  // namespace
 
-Cluster::Cluster(const Request& request, const std::vector<std::string>& local_names) : request_(request) {
-    std::map<std::string, std::uint32_t> index_of;
+std::vector<HostEntry> hosts_of_first_program(const Request& request) {
+    return HostFileIndex(request.programs.at(0).host_file).pick(request.programs[0].host_list);
+}
+
+Cluster::Cluster(const Request& request, std::vector<std::string> local_names)
+    : request_(request), local_names_(std::move(local_names)) {
+    const HostFileIndex first_file(request.programs.at(0).host_file);
     for (const ProgramRequest& program : request.programs) {
-        std::vector<HostEntry> entries = host_entries_of(program, request.programs[0]);
-        if (entries.empty()) entries.push_back({local_names.at(0)});
-        std::vector<Share>& shares = shares_.emplace_back();
-        std::map<std::uint32_t, std::size_t> share_of;
-        for (const HostEntry& entry : entries) {
-            const std::string name = lower_case(entry.name);
-            const bool local =
-                entry.name == local_names.at(0) || std::ranges::find(local_names, name) != local_names.end();
-            const std::uint32_t host = index_of.try_emplace(local ? "" : name, hosts.size()).first->second;
-            if (host == hosts.size())
-                hosts.push_back({entry.name, entry.user, local, entry.port, {local ? usable_cpus() : 0}});
-            if (share_of.try_emplace(host, shares.size()).second) shares.push_back({host});
-            Share& share = shares[share_of[host]];
-            share.slots += entry.slots.value_or(0);
-            share.times_per_cpu += entry.slots ? 0 : 1;
-            share.max_slots += entry.max_slots.value_or(max_job_size);
+        if (!pools_.empty() && !program.names_hosts()) {
+            pools_.emplace_back();
+            continue;
         }
+        std::vector<HostEntry> entries = program.host_file.empty()
+                                             ? first_file.pick(program.host_list)
+                                             : HostFileIndex(program.host_file).pick(program.host_list);
+        if (entries.empty()) entries.push_back({local_names_.at(0)});
+        pools_.push_back(pool_of(entries));
     }
 }
 
-bool Cluster::needs_remote_cpus() const {
-    const auto unknown = [&](const Share& share) { return share.times_per_cpu > 0 && !hosts[share.host].local; };
-    return !request_.distribution.ranks_per_host &&
-           std::ranges::any_of(shares_, [&](const auto& shares) { return std::ranges::any_of(shares, unknown); });
+/// The same for all names of a host; empty for this machine.
+std::string Cluster::key_of(const HostEntry& entry) const {
+    // These batch systems name a node with its domain, whatever it calls itself.
+    const std::string name =
+        request_.batch_system > BatchSystem::slurm ? short_host_name(entry.name) : lower_case(entry.name);
+    return entry.name == local_names_.at(0) || std::ranges::count(local_names_, name) > 0 ? "" : name;
+}
+
+bool Cluster::is_local(const HostEntry& entry) const { return key_of(entry).empty(); }
+
+Cluster::Pool Cluster::pool_of(const std::vector<HostEntry>& entries) {
+    Pool pool;
+    std::map<std::uint32_t, int> mentions;
+    for (const HostEntry& entry : entries) {
+        const bool local = is_local(entry);
+        if (local && !request_.distribution.use_local_host) continue;
+        const std::uint32_t host = index_of_.try_emplace(key_of(entry), hosts.size()).first->second;
+        if (host == hosts.size()) hosts.push_back({entry.name, entry.user, local, entry.port});
+        if (!local && entry.port && hosts[host].port != entry.port) {
+            throw UsageError(
+                text("host {} is given with two ports. Give each a name in ssh's configuration", entry.name));
+        }
+        pool.push_back({host, entry.slots, entry.max_slots, entry.in_order});
+        ++mentions[host];
+    }
+    if (pool.empty()) throw UsageError("no rank is to run on this host, and there is no other");
+    // A name that is repeated stands for one rank each time.
+    for (Mention& mention : pool) {
+        if (!mention.slots && mentions[mention.host] > 1) mention.slots = 1;
+    }
+    return pool;
+}
+
+bool Cluster::counts_domains() const {
+    const Distribution& how = request_.distribution;
+    return request_.binding.ranks_per_domain > 0 || how.mapping == Dealing::by_domain ||
+           how.ranking == Dealing::by_domain;
+}
+
+bool Cluster::needs_facts() const {
+    const Distribution& how = request_.distribution;
+    if (counts_domains()) return true;
+    if (how.ranks_per_host && how.oversubscribe) return false;
+    const auto counts_cpus = [](const Mention& mention) { return !mention.slots; };
+    return std::ranges::any_of(pools_, [&](const Pool& pool) { return std::ranges::any_of(pool, counts_cpus); });
 }
 
 int Cluster::ranks_fitting(std::int64_t slots) const {
-    if (slots >= max_job_size) return max_job_size;
-    return slots == 0 ? 0 : std::max(1, static_cast<int>(slots) / request_.distribution.slots_per_rank);
+    const std::int64_t ranks = std::max<std::int64_t>(1, slots / request_.distribution.slots_per_rank);
+    return slots == 0 ? 0 : static_cast<int>(std::min<std::int64_t>(ranks, max_job_size));
 }
 
-int Cluster::slots_of(const Share& share) const {
-    const int own = ranks_fitting(share.slots + share.times_per_cpu * hosts[share.host].facts.cpus);
-    return std::min(request_.distribution.ranks_per_host.value_or(own), ranks_fitting(share.max_slots));
+/// What -ppn and ppr put in the place of the host's slots.
+std::optional<int> Cluster::ranks_asked_of(const Host& host) const {
+    const std::optional<int> per_host = request_.distribution.ranks_per_host;
+    const std::int64_t in_domains = std::int64_t{request_.binding.ranks_per_domain} * host.facts.domains;
+    if (in_domains == 0) return per_host;
+    return static_cast<int>(std::min<std::int64_t>(in_domains, per_host.value_or(max_job_size)));
+}
+
+std::vector<Cluster::Turn> Cluster::turns_of(const Pool& pool) const {
+    struct Share {
+        std::int64_t slots = 0;
+        std::int64_t most = 0;
+        bool unlimited = false;
+        std::optional<std::size_t> last_turn;
+    };
+    const Distribution& how = request_.distribution;
+    std::map<std::uint32_t, Share> shares;
+    std::vector<Turn> turns;
+    for (const Mention& mention : pool) {
+        Share& share = shares[mention.host];
+        share.slots += mention.slots.value_or(hosts[mention.host].facts.cpus);
+        share.most += mention.max_slots.value_or(0);
+        share.unlimited |= !mention.max_slots;
+        const bool own_turn =
+            mention.in_order && how.mapping == Dealing::by_slot && !ranks_asked_of(hosts[mention.host]);
+        if (!share.last_turn || (own_turn && ranks_fitting(share.slots) > turns[*share.last_turn].up_to)) {
+            share.last_turn = turns.size();
+            turns.push_back({mention.host});
+        }
+        turns[*share.last_turn].up_to = ranks_fitting(share.slots);
+    }
+    for (Turn& turn : turns) {
+        const Share& share = shares[turn.host];
+        const std::optional<int> asked = ranks_asked_of(hosts[turn.host]);
+        const int fitting = ranks_fitting(share.slots);
+        if (!how.oversubscribe && asked.value_or(0) > fitting) {
+            throw UsageError(text("host {} has room for {} ranks, not {}, and is not to be oversubscribed",
+                                  hosts[turn.host].name, fitting, *asked));
+        }
+        turn.most = share.unlimited ? 2 * max_job_size : ranks_fitting(share.most);
+        turn.per_round = std::min<std::int64_t>(asked.value_or(fitting), turn.most);
+        if (asked) turn.up_to = turn.per_round;
+        if (!how.oversubscribe) turn.most = turn.per_round;
+    }
+    std::erase_if(turns, [](const Turn& turn) { return turn.per_round == 0; });
+    if (turns.empty()) throw UsageError("the hosts have no slots");
+    return turns;
 }
 
 Placement Cluster::place() const {
-    Placement placement;
+    const Distribution& how = request_.distribution;
+    Placement placement{.slots_of_host = std::vector<int>(hosts.size())};
     std::vector<int> used(hosts.size());
-    if (Placement of_other_jobs; request_.slots_taken > 0) {
-        place_program(shares_[0], request_.slots_taken, used, of_other_jobs);
-    }
-    std::vector<int> slots(hosts.size());
-    for (std::size_t program = 0; program < shares_.size(); ++program) {
+    const std::vector<Turn> first_turns = turns_of(pools_[0]);
+    if (request_.slots_taken > 0) deal(first_turns, how.mapping, request_.slots_taken, used);
+    for (std::size_t program = 0; program < pools_.size(); ++program) {
+        std::vector<Turn> turns = program == 0 || pools_[program].empty() ? first_turns : turns_of(pools_[program]);
         std::int64_t own_slots = 0;
-        for (const Share& share : shares_[program]) {
-            own_slots += slots_of(share);
-            slots[share.host] = std::max(slots[share.host], slots_of(share));
+        for (const Turn& turn : turns) {
+            if (turn.up_to == turn.per_round) own_slots += turn.per_round;
+            int& slots = placement.slots_of_host[turn.host];
+            slots = std::max(slots, static_cast<int>(turn.per_round));
         }
-        if (own_slots == 0) throw UsageError("the hosts have no slots");
         const int asked = request_.programs[program].program.ranks;
         const std::int64_t ranks = asked > 0 ? asked : own_slots;
         if (ranks + std::ssize(placement.host_of_rank) > max_job_size) {
             throw UsageError(text("a job can have at most {} ranks", max_job_size));
         }
         placement.ranks_of_program.push_back(static_cast<int>(ranks));
-        place_program(shares_[program], static_cast<int>(ranks), used, placement);
+        std::vector<std::uint32_t> dealt = deal(std::move(turns), how.mapping, static_cast<int>(ranks), used);
+        if (how.ranking) dealt = renumbered(dealt, *how.ranking);
+        placement.host_of_rank.insert(placement.host_of_rank.end(), dealt.begin(), dealt.end());
     }
-    for (const int count : slots) placement.slots = std::min(max_job_size, placement.slots + count);
+    for (const int count : placement.slots_of_host) placement.slots = std::min(max_job_size, placement.slots + count);
     return placement;
 }
 
-void Cluster::place_program(const std::vector<Share>& shares, int ranks, std::vector<int>& used,
-                            Placement& placement) const {
-    // A host takes part in a round until it has `round` times its slots, and drops out for good at max_slots.
-    std::vector<Share> open = shares;
-    for (std::int64_t round = 1; ranks > 0; ++round) {
-        const auto room = [&](const Share& share) {
-            return std::min<std::int64_t>(round * slots_of(share), ranks_fitting(share.max_slots)) - used[share.host];
+/// Returns the host of each rank. `used` counts each host's ranks, of earlier programs too.
+std::vector<std::uint32_t> Cluster::deal(std::vector<Turn> turns, Dealing dealing, int ranks,
+                                         std::vector<int>& used) const {
+    std::vector<std::uint32_t> dealt;
+    while (ranks > 0) {
+        std::erase_if(turns, [&](const Turn& turn) { return used[turn.host] >= turn.most; });
+        if (turns.empty()) {
+            throw UsageError(text("{} more ranks are asked for than {}", ranks,
+                                  request_.distribution.oversubscribe
+                                      ? "max_slots allows"
+                                      : "there are slots, and hosts are not to be oversubscribed"));
+        }
+        // The first round in which any host has room.
+        std::int64_t round = std::numeric_limits<int>::max();
+        for (const Turn& turn : turns) round = std::min(round, used[turn.host] / turn.per_round);
+        const auto room = [&](const Turn& turn) {
+            return std::min(round * turn.per_round + turn.up_to, turn.most) - used[turn.host];
         };
-        std::erase_if(open, [&](const Share& share) {
-            return slots_of(share) == 0 || used[share.host] >= ranks_fitting(share.max_slots);
-        });
-        if (open.empty()) throw UsageError(text("{} more ranks are asked for than max_slots allows", ranks));
-        for (std::vector<Share> turn = open; ranks > 0 && !turn.empty();) {
-            std::erase_if(turn, [&](const Share& share) { return room(share) <= 0; });
-            for (const Share& share : turn) {
-                const std::int64_t wanted = request_.distribution.by_host ? 1 : room(share);
-                const int count = static_cast<int>(std::min<std::int64_t>(ranks, wanted));
-                placement.host_of_rank.insert(placement.host_of_rank.end(), count, share.host);
-                used[share.host] += count;
+        for (std::vector<Turn> open = turns; ranks > 0 && !open.empty();) {
+            for (const Turn& turn : open) {
+                const int at_a_time = dealing == Dealing::by_slot   ? ranks
+                                      : dealing == Dealing::by_host ? 1
+                                                                    : hosts[turn.host].facts.domains;
+                const auto count =
+                    static_cast<int>(std::clamp<std::int64_t>(room(turn), 0, std::min(ranks, at_a_time)));
+                dealt.insert(dealt.end(), count, turn.host);
+                used[turn.host] += count;
                 ranks -= count;
             }
+            std::erase_if(open, [&](const Turn& turn) { return room(turn) <= 0; });
         }
     }
+    return dealt;
+}
+
+/// Each host keeps its number of ranks.
+std::vector<std::uint32_t> Cluster::renumbered(const std::vector<std::uint32_t>& host_of_rank, Dealing dealing) const {
+    std::vector<int> counts(hosts.size());
+    for (const std::uint32_t host : host_of_rank) ++counts[host];
+    std::vector<Turn> turns;
+    for (const std::uint32_t host : host_of_rank) {
+        if (const int count = std::exchange(counts[host], 0)) turns.push_back({host, count, count, count});
+    }
+    return deal(std::move(turns), dealing, static_cast<int>(host_of_rank.size()), counts);
 }
 
 std::vector<std::string> names_of_this_host(const Request& request) {
@@ -133,7 +246,8 @@ std::vector<std::string> names_of_this_host(const Request& request) {
     std::vector<std::string> names{host_name(), own, own.substr(0, own.find('.')), "localhost", "127.0.0.1", "::1"};
     if (!request.own_node.empty()) names.push_back(lower_case(request.own_node));
     ifaddrs* interfaces = nullptr;
-    if (std::ranges::none_of(request.programs, names_hosts) || ::getifaddrs(&interfaces) < 0) return names;
+    if (std::ranges::none_of(request.programs, &ProgramRequest::names_hosts) || ::getifaddrs(&interfaces) < 0)
+        return names;
     for (const ifaddrs* interface = interfaces; interface; interface = interface->ifa_next) {
         std::array<char, NI_MAXHOST> numeric{};
         if (interface->ifa_addr && ::getnameinfo(interface->ifa_addr, sizeof(sockaddr_in6), numeric.data(),

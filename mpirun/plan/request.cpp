@@ -7,44 +7,17 @@
 #include <memory>
 
 #include "mpirun/io/spawn.hpp"
+#include "mpirun/plan/allocation.hpp"
 #include "mpirun/plan/command_line.hpp"
+#include "mpirun/plan/intel_pinning.hpp"
 #include "mpirun/plan/mca.hpp"
-#include "mpirun/plan/slurm.hpp"
+#include "mpirun/plan/option_files.hpp"
+#include "mpirun/plan/peer_variables.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
 namespace {
-
-/// For a variable that few jobs need. A value that only another MPI understands must not stop the rest.
-std::optional<int> foreign_count(const Environment& inherited, const std::string& name, Request& request) try {
-    const auto value = inherited.get(name);
-    if (!value || value->empty()) return std::nullopt;
-    return parse_count(*value, name);
-} catch (const UsageError& error) {
-    request.warnings.push_back(text("{}, so it is ignored", error.what()));
-    return std::nullopt;
-}
-
-/// Variables of other launchers, which yield to our own variables and to options.
-void apply_foreign_variables(const Environment& inherited, Request& request) {
-    if (const auto limit = inherited.get("MPIEXEC_TIMEOUT"); limit && !limit->empty()) {
-        request.time_limit = parse_time_limit(*limit, "MPIEXEC_TIMEOUT");
-    }
-    request.universe_size = foreign_count(inherited, "MPIEXEC_UNIVERSE_SIZE", request);
-    Environment settings;
-    if (auto ports = inherited.get("MPIEXEC_PORT_RANGE")) {
-        std::ranges::replace(*ports, ':', '-');
-        settings.set("MINIMPI_TCP_PORTS", *ports);
-    }
-    if (const auto limit = foreign_count(inherited, "MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT", request)) {
-        settings.set("MINIMPI_CONNECT_TIMEOUT", std::to_string(*limit));
-    }
-    translate_mca(mca_parameters_in(inherited), settings, request.remote);
-    for (const auto& [name, value] : settings) {
-        if (!inherited.get(name)) request.environment.set(name, value);
-    }
-}
 
 /// A bad value then gets one message, and not one from every rank.
 void check_settings(const Environment& environment, std::vector<std::string>& warnings) {
@@ -72,6 +45,30 @@ void read_job_to_inspect(Draft& draft) {
     if (!words.empty()) throw UsageError(text("--list and --inspect run no program, but {} follows", quote(words[0])));
 }
 
+void settle_mca(Draft& draft) {
+    // The two halves of a port range may come from different places.
+    if (draft.mca.contains("btl_tcp_port_min_v4") || draft.mca.contains("btl_tcp_port_range_v4")) {
+        for (const auto& parameter : mca_parameters_in(draft.inherited)) {
+            if (parameter.first.starts_with("btl_tcp_port_")) draft.mca.insert(parameter);
+        }
+    }
+    translate_mca(draft.mca, draft.request.environment, draft.request.remote);
+}
+
+void settle_placement(Draft& draft) {
+    Request& request = draft.request;
+    ProgramRequest& first = request.programs[0];
+    if (!first.names_hosts() && draft.default_host_file) first.host_file = read_host_file(*draft.default_host_file);
+    if (!first.names_hosts() && draft.hydra_host_file)
+        first.host_file = line_by_line(read_host_file(*draft.hydra_host_file));
+    fall_back_on_variables(draft.layout);
+    settle_layout(draft.layout, request);
+    if (!draft.layout.concerns_cpus()) apply_intel_pinning(draft.inherited, request);
+    use_allocation(draft.inherited, draft.batch_system, request);
+    settle_order(draft.layout, request);
+    keep_to_allocation(draft.inherited, request);
+}
+
 }  // namespace
 
 std::string working_directory() {
@@ -97,33 +94,22 @@ void complete_program(Program& program, const Environment& inherited, Request& r
 Request parse_request(const std::vector<std::string>& arguments, const Environment& inherited) {
     Draft draft{inherited};
     Request& request = draft.request;
-    apply_foreign_variables(inherited, request);
-    for (auto first = arguments.begin();; ++first) {
-        const auto last = std::find(first, arguments.end(), ":");
-        request.programs.emplace_back();
-        draft.current().program.arguments = apply_options({first, last}, draft);
-        if (last == arguments.end()) break;
-        first = last;
-    }
+    request.programs.emplace_back();
+    apply_peer_variables(draft);
+    apply_command_line(arguments, draft);
     if (request.action == Request::Action::help || request.action == Request::Action::version) return request;
     if (request.action == Request::Action::list || request.action == Request::Action::inspect) {
         read_job_to_inspect(draft);
         return request;
     }
     if (request.json) throw UsageError("--json goes with --list or --inspect");
+    if (draft.app_file) apply_app_file(read_text_file("app file", *draft.app_file), draft);
 
-    // The two halves of a port range may come from different places.
-    if (draft.mca.contains("btl_tcp_port_min_v4") || draft.mca.contains("btl_tcp_port_range_v4")) {
-        for (const auto& parameter : mca_parameters_in(inherited)) {
-            if (parameter.first.starts_with("btl_tcp_port_")) draft.mca.insert(parameter);
-        }
-    }
-    translate_mca(draft.mca, request.environment, request.remote);
-    request.binding.unit = draft.bind_to.value_or(BindTo::none);
-    // PE counts cores, and a rank that is bound to something larger has them all.
-    if (request.binding.unit > BindTo::core) request.binding.units_per_rank = 1;
+    settle_mca(draft);
+    if (request.output.timestamps)
+        request.output.label = "%T" + (request.output.label.empty() ? "<%s>:" : request.output.label);
     for (ProgramRequest& program : request.programs) complete_program(program.program, inherited, request);
-    if (request.action == Request::Action::run) use_slurm_allocation(inherited, request);
+    if (request.action == Request::Action::run) settle_placement(draft);
     return request;
 }
 

@@ -1,6 +1,7 @@
 // What the user asks of mpirun, whichever way it was spelt.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Forwarding {
     std::vector<std::string> names;
 };
 
+/// Slurm comes before the others, which have more in common.
 enum class BatchSystem { none, slurm, pbs, lsf, grid_engine, load_leveler, cobalt };
 
 struct ProgramRequest {
@@ -30,38 +32,64 @@ struct ProgramRequest {
     std::vector<HostEntry> host_file;
     /// Absent: as for the job.
     std::optional<Forwarding> forwarding;
+
+    bool names_hosts() const { return !host_list.empty() || !host_file.empty(); }
 };
 
+/// How many ranks a host gets before it is the next host's turn: as many as it has slots, one, or one for each of the
+/// domains of `Binding`.
+enum class Dealing : std::uint8_t { by_slot, by_host, by_domain };
+
 struct Distribution {
-    /// Deals ranks out to the hosts in turn, instead of filling one host after the other.
-    bool by_host = false;
+    Dealing mapping = Dealing::by_slot;
+    /// Numbers the ranks anew, once each host has its share.
+    std::optional<Dealing> ranking;
     /// Overrides the hosts' slots.
     std::optional<int> ranks_per_host;
     int slots_per_rank = 1;
-    static auto fields(auto& self) { return std::tie(self.by_host, self.ranks_per_host, self.slots_per_rank); }
+    bool oversubscribe = true;
+    bool use_local_host = true;
+    static auto fields(auto& self) {
+        return std::tie(self.mapping, self.ranking, self.ranks_per_host, self.slots_per_rank, self.oversubscribe,
+                        self.use_local_host);
+    }
 };
 
+/// Labels and the names of files are patterns; see output_pattern.hpp. Each array is indexed by Stream.
 struct OutputStyle {
-    enum class Label { none, open_mpi, mpich };
-
-    Label label = Label::none;
-    /// If not empty, each rank's output is also written to files below it.
-    std::string folder;
-    bool to_files_only = false;
+    /// What each line starts with.
+    std::string label;
+    bool timestamps = false;
+    /// Unless empty, files that also get each rank's bytes, unchanged.
+    std::array<std::string, 2> copies;
+    bool to_copies_only = false;
+    /// Unless empty, files that get the lines instead of mpirun's own streams.
+    std::array<std::string, 2> redirections;
+    /// Other ranks' output is dropped.
+    std::optional<int> only_rank;
+    bool show_hosts = false;
+    bool show_map = false;
+    bool show_exits = false;
     bool quiet = false;
 };
 
 struct RemoteStart {
     /// `fork` starts every host's agent on this machine.
-    enum class Launcher { automatic, ssh, slurm, fork };
+    enum class Launcher { automatic, ssh, slurm, fork, rsh, lsf, grid_engine };
 
     /// Still `automatic` in a finished request, it means ssh.
     Launcher launcher = Launcher::automatic;
-    /// In the place of ssh or srun, unless empty.
+    /// In the place of the launcher's own program, unless empty.
     std::vector<std::string> command;
+    /// Further options, for any launcher but srun.
+    std::vector<std::string> options;
+    /// Absent: as ssh's configuration says.
+    std::optional<bool> forward_x11;
     /// Where MiniMPI is installed on other hosts. Empty: where it is here.
     std::string prefix;
-    static auto fields(auto& self) { return std::tie(self.launcher, self.command, self.prefix); }
+    static auto fields(auto& self) {
+        return std::tie(self.launcher, self.command, self.options, self.forward_x11, self.prefix);
+    }
 };
 
 struct Request {
@@ -71,6 +99,8 @@ struct Request {
     std::vector<ProgramRequest> programs;
     Distribution distribution;
     Binding binding;
+    /// From a rank file.
+    std::vector<CpuSet> cpus_of_rank;
     OutputStyle output;
     RemoteStart remote;
     /// Whose allocation mpirun runs in.

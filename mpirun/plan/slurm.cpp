@@ -1,9 +1,9 @@
 #include "mpirun/plan/slurm.hpp"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
-#include "mpirun/plan/placement.hpp"
+#include "support/process_name.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -65,78 +65,6 @@ std::vector<Item> expand_variable(const Environment& inherited, const char* name
     }
 }
 
-/// One slot for each task.
-std::vector<HostEntry> allocated_nodes(const Environment& inherited, int slots_per_rank) {
-    std::vector<int> tasks = expand_variable(inherited, "SLURM_TASKS_PER_NODE", expand_task_counts);
-    if (tasks.empty()) tasks = expand_variable(inherited, "SLURM_JOB_CPUS_PER_NODE", expand_task_counts);
-    std::vector<std::string> names = expand_variable(inherited, "SLURM_JOB_NODELIST", expand_node_list);
-    // Inside a step, as in srun --pty bash, the counts are the step's.
-    if (names.size() != tasks.size()) names = expand_variable(inherited, "SLURM_STEP_NODELIST", expand_node_list);
-    if (names.size() != tasks.size() || names.empty()) {
-        throw UsageError("SLURM_TASKS_PER_NODE does not have one count for each node of SLURM_JOB_NODELIST");
-    }
-    // Under PE=n a rank takes n slots, which a task with as many CPUs provides.
-    const std::int64_t cpus = parse_integer(inherited.get("SLURM_CPUS_PER_TASK").value_or("")).value_or(1);
-    const std::int64_t slots_per_task = std::clamp<std::int64_t>(cpus, 1, slots_per_rank);
-    std::vector<HostEntry> nodes;
-    for (std::size_t node = 0; node < names.size(); ++node) {
-        const std::int64_t slots = std::min<std::int64_t>(tasks[node] * slots_per_task, max_job_size);
-        nodes.push_back({.name = names[node], .slots = static_cast<int>(slots)});
-    }
-    return nodes;
-}
-
-/// Finds the nodes that the user means.
-class Allocation {
-public:
-    Allocation(const std::vector<HostEntry>& nodes, const std::vector<std::string>& local_names) {
-        for (const HostEntry& node : nodes) by_name_.emplace(lower_case(node.name), node);
-        // Where mpirun runs on a login node, a rank may run there too.
-        HostEntry own{.name = local_names.at(0)};
-        for (const std::string& name : local_names) {
-            if (by_name_.contains(name)) own = by_name_.at(name);
-        }
-        for (const std::string& name : local_names) by_name_.emplace(name, own);
-    }
-
-    /// Gives hosts Slurm's names, by which srun knows them.
-    void rename(std::vector<HostEntry>& hosts) const {
-        for (HostEntry& host : hosts) host.name = node_named(host.name).name;
-    }
-
-    /// A bare name stands for all the node's slots, unless it is repeated, as in the output of srun hostname.
-    void give_slots(std::vector<HostEntry>& hosts) const {
-        std::map<std::string, int> mentions;
-        for (const HostEntry& host : hosts) ++mentions[host.name];
-        for (HostEntry& host : hosts) {
-            if (!host.slots) host.slots = mentions[host.name] > 1 ? 1 : node_named(host.name).slots.value_or(1);
-        }
-    }
-
-private:
-    const HostEntry& node_named(const std::string& name) const {
-        const std::string full = lower_case(name);
-        auto node = by_name_.find(full);
-        if (node == by_name_.end()) node = by_name_.find(full.substr(0, full.find('.')));
-        if (node != by_name_.end()) return node->second;
-        throw UsageError(text("host {} is not in this Slurm allocation. To reach it by ssh, pass -launcher ssh", name));
-    }
-
-    std::map<std::string, HostEntry> by_name_;
-};
-
-void narrow_to(const std::vector<HostEntry>& nodes, Request& request) {
-    const Allocation allocation(nodes, names_of_this_host(request));
-    for (ProgramRequest& program : request.programs) {
-        allocation.rename(program.host_file);
-        allocation.rename(program.host_list);
-        allocation.give_slots(program.host_file);
-        // A list picks from a file, which then has the slots.
-        if (program.host_file.empty() && request.programs[0].host_file.empty())
-            allocation.give_slots(program.host_list);
-    }
-}
-
 }  // namespace
 
 std::vector<std::string> expand_node_list(std::string_view list) {
@@ -161,24 +89,24 @@ std::vector<int> expand_task_counts(std::string_view list) {
     return counts;
 }
 
-void use_slurm_allocation(const Environment& inherited, Request& request) {
-    using Launcher = RemoteStart::Launcher;
-    Launcher& launcher = request.remote.launcher;
-    if (!inherited.get("SLURM_JOB_ID") || inherited.get("SLURM_JOB_NODELIST").value_or("").empty()) {
-        if (launcher != Launcher::slurm) return;
-        throw UsageError("-launcher slurm needs an allocation. Run mpirun under salloc or sbatch");
+std::vector<HostEntry> slurm_nodes(const Environment& inherited, int slots_per_rank) {
+    std::vector<int> tasks = expand_variable(inherited, "SLURM_TASKS_PER_NODE", expand_task_counts);
+    if (tasks.empty()) tasks = expand_variable(inherited, "SLURM_JOB_CPUS_PER_NODE", expand_task_counts);
+    std::vector<std::string> names = expand_variable(inherited, "SLURM_JOB_NODELIST", expand_node_list);
+    // Inside a step, as in srun --pty bash, the counts are the step's.
+    if (names.size() != tasks.size()) names = expand_variable(inherited, "SLURM_STEP_NODELIST", expand_node_list);
+    if (names.size() != tasks.size() || names.empty()) {
+        throw UsageError("SLURM_TASKS_PER_NODE does not have one count for each node of SLURM_JOB_NODELIST");
     }
-    request.batch_system = BatchSystem::slurm;
-    request.own_node = inherited.get("SLURMD_NODENAME").value_or("");
-    // Whoever names a stand-in for ssh wants it used.
-    if (launcher == Launcher::automatic && request.remote.command.empty()) launcher = Launcher::slurm;
-
-    ProgramRequest& first = request.programs.at(0);
-    const bool hosts_given = !first.host_list.empty() || !first.host_file.empty();
-    if (hosts_given && launcher != Launcher::slurm) return;
-    const std::vector<HostEntry> nodes = allocated_nodes(inherited, request.distribution.slots_per_rank);
-    if (launcher == Launcher::slurm) narrow_to(nodes, request);
-    if (!hosts_given) first.host_list = nodes;
+    // Under PE=n a rank takes n slots, which a task with as many CPUs provides.
+    const std::int64_t cpus = parse_integer(inherited.get("SLURM_CPUS_PER_TASK").value_or("")).value_or(1);
+    const std::int64_t slots_per_task = std::clamp<std::int64_t>(cpus, 1, slots_per_rank);
+    std::vector<HostEntry> nodes;
+    for (std::size_t node = 0; node < names.size(); ++node) {
+        const std::int64_t slots = std::min<std::int64_t>(tasks[node] * slots_per_task, max_job_size);
+        nodes.push_back({.name = names[node], .slots = static_cast<int>(slots)});
+    }
+    return nodes;
 }
 
 }  // namespace minimpi::launcher

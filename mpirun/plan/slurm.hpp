@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mpirun/plan/request.hpp"
+#include "mpirun/environment.hpp"
+#include "mpirun/plan/host_list.hpp"
 
 namespace minimpi::launcher {
 
@@ -15,8 +16,7 @@ std::vector<std::string> expand_node_list(std::string_view list);
 /// Such as "2(x3),1", for 2, 2, 2 and 1.
 std::vector<int> expand_task_counts(std::string_view list);
 
-/// If `inherited` shows an allocation, its nodes become the hosts of programs that name none, and srun becomes the
-/// launcher unless another is chosen. Hosts that srun is to reach must be among the nodes.
-void use_slurm_allocation(const Environment& inherited, Request& request);
+/// With a slot for each task.
+std::vector<HostEntry> slurm_nodes(const Environment& inherited, int slots_per_rank);
 
 }  // namespace minimpi::launcher

@@ -15,10 +15,13 @@ struct UniversePlan {
     std::vector<HostEntry> host_file;
     Distribution distribution;
     RemoteStart remote;
+    /// Spawned ranks are not bound, but the domains count slots.
+    Binding domains;
     bool bound = false;
     BatchSystem batch_system{};
     static auto fields(auto& self) {
-        return std::tie(self.host_list, self.host_file, self.distribution, self.remote, self.bound, self.batch_system);
+        return std::tie(self.host_list, self.host_file, self.distribution, self.remote, self.domains, self.bound,
+                        self.batch_system);
     }
 };
 
@@ -38,11 +41,17 @@ oob::Universe universe_of(const Request& request, const Cluster& cluster, int ra
                       first.host_file,
                       request.distribution,
                       request.remote,
-                      request.binding.unit != BindTo::none,
+                      {.domain = request.binding.domain,
+                       .parts_per_domain = request.binding.parts_per_domain,
+                       .ranks_per_domain = request.binding.ranks_per_domain},
+                      request.binding.binds() || !request.cpus_of_rank.empty(),
                       request.batch_system};
     // Elsewhere "localhost" would mean another machine.
     const auto here = std::ranges::find(cluster.hosts, true, &Host::local);
     for (std::vector<HostEntry>* entries : {&plan.host_list, &plan.host_file}) {
+        std::erase_if(*entries, [&](const HostEntry& entry) {
+            return !request.distribution.use_local_host && cluster.is_local(entry);
+        });
         for (HostEntry& entry : *entries) {
             if (here != cluster.hosts.end() && entry.name == "localhost") entry.name = host_name();
         }
@@ -56,7 +65,7 @@ int universe_size_of(const Request& request, const Placement& placement) {
     if (request.universe_size) return std::max(ranks, *request.universe_size);
     // Programs take a full universe as a ban on spawning, which only slots that the user has listed can be.
     const ProgramRequest& first = request.programs.front();
-    return std::max(placement.slots, first.host_list.empty() && first.host_file.empty() ? ranks + 1 : ranks);
+    return std::max(placement.slots, first.names_hosts() ? ranks : ranks + 1);
 }
 
 void enter_universe(const oob::Universe& universe, Request& request) {
@@ -67,7 +76,7 @@ void enter_universe(const oob::Universe& universe, Request& request) {
     request.batch_system = plan.batch_system;
     bool all_in_universe = true;
     for (ProgramRequest& program : request.programs) {
-        if (program.host_list.empty() && program.host_file.empty()) {
+        if (!program.names_hosts()) {
             program.host_list = plan.host_list;
             program.host_file = plan.host_file;
         } else {
@@ -76,6 +85,9 @@ void enter_universe(const oob::Universe& universe, Request& request) {
     }
     if (!all_in_universe) return;
     request.distribution = plan.distribution;
+    request.binding = plan.domains;
+    // The host to keep free is that of the first mpirun.
+    request.distribution.use_local_host = true;
     request.slots_taken = universe.slots_taken;
 }
 

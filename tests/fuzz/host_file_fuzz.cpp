@@ -7,10 +7,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     using namespace minimpi::launcher;
     constexpr int ranks = 50;
     try {
+        std::vector<HostEntry> hosts =
+            parse_host_file({"host file", "fuzz", {reinterpret_cast<const char*>(data), size}});
+        if (size % 3 == 0) hosts = line_by_line(hosts);
         Request request;
-        request.programs.push_back({.program = {.ranks = ranks},
-                                    .host_file = parse_host_file({reinterpret_cast<const char*>(data), size}, "fuzz")});
-        request.distribution.by_host = size % 2 == 0;
+        request.programs.push_back({.program = {.ranks = ranks}, .host_file = hosts});
+        request.distribution.mapping = size % 2 == 0 ? Dealing::by_host : Dealing::by_slot;
+        request.distribution.slots_per_rank = size % 5 == 0 ? 2 : 1;
         Cluster cluster(request, {"localhost"});
         for (Host& host : cluster.hosts) {
             host.facts.cpus = 2;

@@ -17,9 +17,24 @@ TEST_CASE("variables of this login stay here unless they are named") {
     CHECK(lines_of(login + "mpirun -H a -genvlist PATH,KRB5CCNAME" + show) == Lines{"2"});
 }
 
+TEST_CASE("each program can choose its variables") {
+    const std::string show = " -n 1 /bin/sh -c 'echo $PMI_RANK$A$B$C' ";
+    CHECK(lines_of("A=a B=b mpirun -H a -genv C=c -envnone" + show + ": -envlist B" + show + ":" + show) ==
+          Lines{"0c", "1bc", "2abc"});
+}
+
+TEST_CASE("other remote shells are run as they expect") {
+    const std::string shells = "cp ssh qrsh; cp ssh blaunch; ";
+    const std::string show = " -H a printenv LOGIN_OPTIONS";
+    CHECK(lines_of(shells + "mpirun -launcher sge" + show) == Lines{" -inherit"});
+    CHECK(lines_of(shells + "HYDRA_LAUNCHER=lsf HYDRA_LAUNCHER_EXTRA_ARGS=-z mpirun" + show) == Lines{" -z"});
+    CHECK(lines_of("mpirun -enable-x --mca plm_rsh_args -4" + show).at(0).starts_with(" -4 -X "));
+}
+
 TEST_CASE("a node's GPUs are its own in an allocation, and the user's choice elsewhere") {
     const std::string job = "CUDA_VISIBLE_DEVICES=3 mpirun -launcher ssh -H a sh -c 'echo gpu$CUDA_VISIBLE_DEVICES'";
     CHECK(lines_of(job) == Lines{"gpu3"});
+    CHECK(lines_of("LSB_JOBID=1 LSB_MCPU_HOSTS='a 1' " + job) == Lines{"gpu"});
     CHECK(lines_of("SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=1 " + job) == Lines{"gpu"});
 }
 

@@ -1,36 +1,13 @@
 // From the command line and host files to the place of each rank.
-#include "mpirun/agent/binding.hpp"
 #include "mpirun/plan/options.hpp"
-#include "mpirun/plan/placement.hpp"
+#include "mpirun/plan/peer_options.hpp"
 #include "support/settings.hpp"
-#include "support/text.hpp"
-#include "tests/harness/catch.hpp"
-#include "tests/harness/process.hpp"
+#include "tests/mpirun/planning.hpp"
 
 namespace minimpi::launcher {
 namespace {
 
-using Words = std::vector<std::string>;
-
-Request request_for(const std::string& line, const Words& variables = {}) {
-    Environment environment;
-    environment.overlay(variables);
-    return parse_request(split(line, " "), environment);
-}
-
-/// The first letter of each rank's host. Every host has three CPUs, and FILE stands for a file with `file_content`.
-std::string placed(std::string options, const std::string& file_content = "") {
-    const harness::ScratchFolder folder;
-    if (const std::size_t at = options.find("FILE"); at != std::string::npos) {
-        options.replace(at, 4, folder.write("hosts", file_content));
-    }
-    const Request request = request_for(options + " program");
-    Cluster cluster(request, {"self", "localhost"});
-    for (Host& host : cluster.hosts) host.facts.cpus = 3;
-    std::string letters;
-    for (const std::uint32_t host : cluster.place().host_of_rank) letters += cluster.hosts[host].name[0];
-    return letters;
-}
+std::vector<HostEntry> hosts_in(const std::string& content) { return parse_host_file({"host file", "f", content}); }
 
 std::string setting_from(const std::string& options, const std::string& name, const Words& variables = {}) {
     return request_for(options + " program", variables).environment.get("MINIMPI_" + name).value_or("unset");
@@ -62,9 +39,10 @@ TEST_CASE("a bad command line is refused with its cause") {
         {"-n two a", "\"two\""},
         {"--bindto core a", "Did you mean --bind-to?"},
         {"--hlep", "Did you mean --help?"},
-        {"--bind-to board a", "board"},
+        {"--bind-to gpu a", "gpu"},
         {"--map-by ppr:2:rack a", "ppr:N:node"},
-        {"--map-by node:SPAN a", "span"},
+        {"--map-by node:SPIN a", "SPIN"},
+        {"--quiet=1 a", "takes no value"},
         {"--mca btl tpc,self a", "tpc"},
         {"--mca btl_tcp_port_min_v4 70000 a", "65535"},
         {"-iface a --mca btl_tcp_if_exclude b a", "only one"},
@@ -99,12 +77,13 @@ TEST_CASE("the parameters of other MPIs become settings") {
 
 TEST_CASE("host files read the same however they were saved") {
     const std::vector<HostEntry> hosts{{"a", "", 4}, {"b", "ann", 2, 8}, {"c"}};
-    CHECK(parse_host_file("a slots=4\nann@b slots=2 max_slots=8\nc\n", "f") == hosts);
-    CHECK(parse_host_file("a:4\nb:2 user=ann max-slots=8\nc", "f") == hosts);
-    CHECK(parse_host_file("\xef\xbb\xbf# all\r\n\r\n a\tSLOTS = 4 # big\r\nann@b : 2 max_slots= 8 \r\nc\t", "f") ==
-          hosts);
-    CHECK(parse_host_file("a:4\rann@b:2 max_slots=8\rc\r", "f") == hosts);
-    CHECK(parse_host_file("fd00::1\nfd00::2 slots=2\n[fe80::1%eth0]:3\n::1", "f") ==
+    CHECK(hosts_in("a slots=4\nann@b slots=2 max_slots=8\nc\n") == hosts);
+    CHECK(hosts_in("a:4\nb:2 user=ann max-slots=8\nc") == hosts);
+    CHECK(hosts_in("\xef\xbb\xbf# all\r\n\r\n a\tSLOTS = 4 # big\r\nann@b : 2 max_slots= 8 \r\nc\t") == hosts);
+    CHECK(hosts_in("a cpu=4 // b\n/* x\ny */ b count=2 /**/ user-name=ann cpu_max=8 # /*\nd\nc\n^D") == hosts);
+    CHECK(hosts_in("rank 0=a slot=1") == std::vector<HostEntry>{{"a", "", 1}});
+    CHECK(hosts_in("a:4\rann@b:2 max_slots=8\rc\r") == hosts);
+    CHECK(hosts_in("fd00::1\nfd00::2 slots=2\n[fe80::1%eth0]:3\n::1") ==
           std::vector<HostEntry>{{"fd00::1"}, {"fd00::2", "", 2}, {"fe80::1%eth0", "", 3}, {"::1"}});
 }
 
@@ -116,13 +95,15 @@ TEST_CASE("a bad host file is refused with its line and cause") {
         {"b:2 slots=3", "twice"},
         {"b slots=3 max_slots=2", "more than"},
         {"b c", "one host"},
+        {"b port=65536", "65535"},
+        {"b:2 binding=core", "--bind-to"},
+        {"+n1", "rank file"},
         {"b;reboot", "not a host name"},
         {std::string("b\0", 2), "not plain text"},
         {std::string(5000, 'b'), "4096"},
     }));
-    CHECK_THROWS_WITH(parse_host_file("a\r\n" + line, "f"),
-                      ContainsSubstring("\"f\", line 2") && ContainsSubstring(cause));
-    CHECK_THROWS_WITH(parse_host_file("# nothing", "f"), ContainsSubstring("names no host"));
+    CHECK_THROWS_WITH(hosts_in("a\r\n" + line), ContainsSubstring("\"f\", line 2") && ContainsSubstring(cause));
+    CHECK_THROWS_WITH(hosts_in("# nothing"), ContainsSubstring("names no host"));
 }
 
 TEST_CASE("ranks fill the slots, and then go round again") {
@@ -142,6 +123,28 @@ TEST_CASE("ranks fill the slots, and then go round again") {
     CHECK_THROWS_WITH(placed("-H a:1048576,b:1048576"), ContainsSubstring("at most"));
 }
 
+TEST_CASE("a repeated name has a slot for each line, and Hydra's lines keep their order") {
+    CHECK(placed("-hostfile FILE -n 4", "a\na\nb\nb") == "aabb");
+    CHECK(placed("-machinefile FILE", "a\nb\nA\nb\nc") == "aabbccc");
+    CHECK(placed("-hostfile FILE", "a slots=2\na") == "aaa");
+    CHECK(placed("-f FILE -n 9", "a\nb:2\na\nc") == "abbacabba");
+    CHECK(placed("-f FILE -n 1 first : -n 3", "a\nb\na\nb") == "abab");
+    CHECK(placed("-f FILE -ppn 2", "a\nb\na\nb") == "aabb");
+    CHECK(placed("-f FILE --map-by :PE=2", "a\nb\na\nb") == "ab");
+    CHECK(placed("-hosts a,b,a") == "aba");
+    CHECK(placed("-H a:*,b") == "aaab");
+    CHECK(placed("-hostfile FILE --map-by seq", "b\na slots=4\nb") == "bab");
+    CHECK(placed("--map-by seq:PE=2:file=FILE", "b\na\nb") == "bab");
+}
+
+TEST_CASE("hosts can be kept from oversubscription, or free") {
+    CHECK(placed("-H a,b:2 --nooversubscribe") == "abb");
+    CHECK_THROWS_WITH(placed("-H a,b:2 --nooversubscribe -n 4"), ContainsSubstring("oversubscribed"));
+    CHECK_THROWS_WITH(placed("-H a,b:2 --map-by ppr:2:node:NOOVERSUBSCRIBE"), ContainsSubstring("host a"));
+    CHECK(placed("-H localhost,a --nolocal -n 2") == "aa");
+    CHECK_THROWS_WITH(placed("--nolocal"), ContainsSubstring("no other"));
+}
+
 TEST_CASE("placement options change the order") {
     for (const std::string option : {"-ppn 2", "-N 2", "-npernode 2", "--map-by ppr:2:node"}) {
         CHECK(placed("-H a,b:8 " + option) == "aabb");
@@ -151,27 +154,17 @@ TEST_CASE("placement options change the order") {
     }
     CHECK(placed("-H a:3,b --map-by node:OVERSUBSCRIBE -n 6") == "abaaab");
     CHECK(placed("-H a:4,b:2 --map-by slot:PE=2") == "aab");
-}
-
-TEST_CASE("ranks are bound to consecutive parts of the machine") {
-    // Two sockets of two cores, whose second threads are numbered last.
-    std::vector<Cpu> machine;
-    for (int core = 0; core < 4; ++core) {
-        for (const int thread : {core, core + 4}) machine.push_back({thread, core, core / 2, core / 2});
-    }
-    const auto bound = [&](const std::string& options, int ranks) {
-        std::string all;
-        for (const CpuList& cpus : assign_cpus(machine, request_for(options + " a").binding, ranks))
-            all += describe_cpus(cpus) + " ";
-        return all;
-    };
-    CHECK(bound("--bind-to hwthread", 3) == "0 4 1 ");
-    CHECK(bound("--bind-to core", 5) == "0,4 1,5 2,6 3,7 0,4 ");
-    CHECK(bound("--bind-to socket", 2) == "0-1,4-5 2-3,6-7 ");
-    CHECK(bound("--bind-to core --map-by socket", 3) == "0,4 2,6 1,5 ");
-    CHECK(bound("--map-by slot:PE=2", 2) == "0-1,4-5 2-3,6-7 ");
-    CHECK(request_for("--bind-to none --map-by slot:PE=2 a").binding.unit == BindTo::none);
-    CHECK_THROWS_WITH(bound("--map-by slot:PE=5", 1), ContainsSubstring("PE=5"));
+    CHECK(placed("-H a:4,b:2 --cpus-per-proc 2 --bynode") == "aba");
+    CHECK(placed("-H a,b --map-by ppr:2:socket") == "aaaabbbb");
+    CHECK(placed("-H a,b --npersocket 1 --rank-by node") == "abab");
+    CHECK(placed("-H a:8,b:8 --map-by socket:SPAN -n 6") == "aabbaa");
+    CHECK(placed("-H a:8,b:8 --map-by ppr:2:socket --rank-by span") == "aabbaabb");
+    CHECK(placed("-H a:4,b:4 --map-by node --rank-by slot -n 5") == "aaabb");
+    CHECK(placed("-hosts a:4,b:4 -rr -n 3") == "aba");
+    CHECK(placed("-hosts-group a[1-2],b -perhost 2") == "aaaabb");
+    CHECK(placed("-H a:2,b:2 --bynode -n 2 first : --map-by node -n 2") == "abab");
+    CHECK_THROWS_WITH(placed("-ppn 1 first : -ppn 2"), ContainsSubstring("whole job"));
+    CHECK_THROWS_WITH(placed("--npersocket 1 --bycore"), ContainsSubstring("one --map-by"));
 }
 
 TEST_CASE("the manual has every setting and option") {
@@ -185,15 +178,23 @@ TEST_CASE("the manual has every setting and option") {
     const std::string page = harness::read_file(DOCS "/mpirun.md");
     std::string man_page = harness::read_file(DOCS "/man/mpirun.1");
     std::erase(man_page, '\\');
+    const std::string peers_page = harness::read_file(DOCS "/peer-options.md");
+    const auto check_names = [](const std::string& manual, std::string_view spellings) {
+        for (const std::string& spelling : split(spellings, " ")) {
+            CHECK_THAT(manual, ContainsSubstring("`" + spelling + "`") || ContainsSubstring("`" + spelling + " "));
+        }
+    };
     for (const OptionGroup& group : option_groups()) {
         for (const Option& option : group.options) {
-            for (const std::string& spelling : split(option.spellings, " ")) {
-                CHECK_THAT(page, ContainsSubstring("`" + spelling + "`") || ContainsSubstring("`" + spelling + " "));
+            check_names(group.in_help ? page : page + peers_page, option.spellings);
+            for (const std::string& spelling : split(group.in_help ? option.spellings : "", " ")) {
                 CHECK_THAT(man_page,
                            ContainsSubstring(" " + spelling + " ") || ContainsSubstring(" " + spelling + "\n"));
             }
         }
     }
+    for (const Synonym& synonym : synonyms()) check_names(peers_page, synonym.spellings);
+    for (const Refusal& refusal : refused_options()) check_names(peers_page, refusal.spellings);
 }
 
 }  // namespace minimpi::launcher

@@ -88,6 +88,15 @@ TEST_CASE("output can be labelled, merged and filed") {
     CHECK(launch("mpirun -n 1 --merge-stderr-to-stdout" + both).out == "out\nerr\n");
     CHECK(lines_of("mpirun -n 2 --output-filename logs echo a; cat logs/1/rank.1/stdout") == Lines(3, "a"));
     CHECK(lines_of("mpirun -H a --output-filename logs:nocopy" + both + "; cat logs/1/rank.0/stderr") == Lines{"err"});
+    CHECK(lines_of("mpirun -n 1 --output dir=100%:nocopy echo a; cat 100%/1/rank.0/stdout") == Lines{"a"});
+    CHECK(lines_of("mpirun -n 1 --output tag,file=log echo a; cat log.1.0.out") == Lines{"[1,0]<stdout>:a", "a"});
+    CHECK(lines_of("mpirun -H a,b -outfile-pattern o.%r -errfile-pattern e.%h" + both + "; grep . o.1 e.a") ==
+          Lines{"e.a:err", "o.1:out"});
+    CHECK(lines_of("echo old >all; mpirun -n 2 -l -outfile all sh -c 'printf a; sleep 0.1; echo b'; cat all") ==
+          Lines{"[0] ab", "[1] ab"});
+    CHECK(lines_of("mpirun -H a,b -prepend-pattern '%h %r%%' -output-from 1 echo a") == Lines{"b 1%a"});
+    CHECK(lines_of("mpirun -n 1 --timestamp-output echo a | grep -c ':.* 2[0-9]*<stdout>:a$'") == Lines{"1"});
+    check_failure("mpirun -prepend-pattern %x true", 1, {"%x"});
     check_failure("mpirun -n 2 --output-filename /dev/null/logs echo a", 1, {"/dev/null/logs"});
     CHECK(lines_of("mpirun -q -n 2 false; echo $?") == Lines{"1"});
 }

@@ -1,0 +1,19 @@
+// The hosts and slots that a batch system has given the job in which mpirun runs. Functions throw UsageError.
+#pragma once
+
+#include "mpirun/plan/request.hpp"
+
+namespace minimpi::launcher {
+
+/// For -rmk, where "user" is none.
+BatchSystem batch_system_named(std::string_view name);
+
+/// If `inherited` shows an allocation, its nodes become the hosts of programs that name none, and give their slots to
+/// hosts that are named without a count. Under Slurm, srun becomes the launcher unless another is chosen. With `only`,
+/// no other system is looked for.
+void use_allocation(const Environment& inherited, std::optional<BatchSystem> only, Request& request);
+
+/// Gives the hosts that srun is to reach Slurm's names for them. They must be among its nodes.
+void keep_to_allocation(const Environment& inherited, Request& request);
+
+}  // namespace minimpi::launcher

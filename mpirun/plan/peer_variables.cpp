@@ -1,0 +1,196 @@
+#include "mpirun/plan/peer_variables.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "mpirun/plan/command_line.hpp"
+#include "mpirun/plan/mca.hpp"
+#include "mpirun/plan/peer_options.hpp"
+#include "support/text.hpp"
+
+namespace minimpi::launcher {
+namespace {
+
+struct Equivalent {
+    /// Separated by spaces.
+    std::string_view names;
+    /// With {} for the value. Without, the variable is a switch.
+    std::string_view options;
+};
+
+constexpr auto equivalent_parameters = std::to_array<Equivalent>({
+    {"rmaps_base_mapping_policy rmaps_base_schedule_policy rmaps_default_mapping_policy mapby", "--map-by {}"},
+    {"rmaps_base_ranking_policy rmaps_default_ranking_policy rankby", "--rank-by {}"},
+    {"hwloc_base_binding_policy hwloc_default_binding_policy bindto", "--bind-to {}"},
+    {"hwloc_base_bind_to_core", "--bind-to core"},
+    {"hwloc_base_bind_to_socket", "--bind-to socket"},
+    {"hwloc_base_cpu_list hwloc_base_cpu_set hwloc_base_slot_list hwloc_default_cpu_list", "--cpu-set {}"},
+    {"hwloc_base_use_hwthreads_as_cpus hwloc_use_hwthreads_as_cpus", "--use-hwthread-cpus"},
+    {"hwloc_base_report_bindings", "--report-bindings"},
+    {"rmaps_base_pernode rmaps_ppr_pernode", "--pernode"},
+    {"rmaps_base_n_pernode rmaps_ppr_n_pernode", "-ppn {}"},
+    {"rmaps_base_n_persocket rmaps_ppr_n_persocket", "--npersocket {}"},
+    {"rmaps_base_pattern rmaps_ppr_pattern", "--ppr {}"},
+    {"rmaps_base_bynode", "--bynode"},
+    {"rmaps_base_byslot", "--byslot"},
+    {"rmaps_base_bycore", "--bycore"},
+    {"rmaps_base_cpus_per_proc rmaps_base_cpus_per_rank", "--cpus-per-proc {}"},
+    {"rmaps_base_no_schedule_local", "--nolocal"},
+    {"rmaps_base_no_oversubscribe", "--nooversubscribe"},
+    {"rmaps_base_oversubscribe", "--oversubscribe"},
+    {"rmaps_rank_file_path orte_rankfile", "--rankfile {}"},
+    {"orte_default_hostfile prte_default_hostfile", "--default-hostfile {}"},
+    {"rmaps_base_display_map", "--display map"},
+    {"ras_base_display_alloc orte_display_alloc", "--display allocation"},
+    {"orte_tag_output", "--tag-output"},
+    {"orte_timestamp_output", "--timestamp-output"},
+    {"orte_execute_quiet", "--quiet"},
+});
+
+constexpr auto refused_parameters = std::to_array<Refusal>({
+    {"orte_default_dash_host prte_default_dash_host orte_max_vm_size prte_max_vm_size ras_base_multiplier",
+     "Use -host"},
+    {"orte_set_default_slots prte_set_default_slots", "Use -ppn or --map-by ppr:1:PART"},
+    {"rmaps_dist_device", "Use --rankfile or --cpu-set"},
+    {"hwloc_base_mem_alloc_policy hwloc_default_mem_alloc_policy", "Put numactl before the program"},
+    {"orte_fork_agent prte_fork_agent", "Put that command before the program"},
+    {"orte_do_not_launch", "Use --display map,bind with true for the program"},
+    {"mca_base_envar_file_prefix mca_base_param_file_prefix", "Use --tune"},
+});
+
+constexpr auto equivalent_variables = std::to_array<Equivalent>({
+    {"HYDRA_BINDING", "--bind-to {}"},
+    {"HYDRA_MAPPING", "--map-by {}"},
+    {"HYDRA_MEMBIND", "-membind {}"},
+    {"HYDRA_RMK I_MPI_HYDRA_RMK", "-rmk {}"},
+    {"HYDRA_CONFIG_FILE", "-configfile {}"},
+    {"I_MPI_PERHOST", "-ppn {}"},
+    {"I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT", "--timeout {}"},
+});
+
+constexpr auto refused_variables = std::to_array<Refusal>({
+    {"I_MPI_HYDRA_HOSTS_GROUP", "Use -hosts-group"},
+    {"I_MPI_BIND_NUMA I_MPI_HBW_POLICY", "Put numactl before the program"},
+    {"I_MPI_GTOOL", "Put the tool before the program"},
+});
+
+void apply_equivalent(Draft& draft, std::span<const Equivalent> table, std::span<const Refusal> refusals,
+                      const std::string& name, const std::string& value) {
+    if (value.empty()) return;
+    for (const Equivalent& row : table) {
+        if (!is_one_of(name, row.names)) continue;
+        const bool is_switch = row.options.find("{}") == row.options.npos;
+        // A count of 0 is no count, but there is a core 0.
+        const bool off = is_switch ? means_no(value) : value == "0" && !row.options.starts_with("--cpu-set");
+        if (!off) apply_with_value(row.options, value, draft);
+    }
+    for (const Refusal& row : refusals) {
+        if (is_one_of(name, row.spellings) && !means_no(value))
+            throw UsageError(text("that is not supported. {}", row.advice));
+    }
+}
+
+void apply_parameter(Draft& draft, const std::string& key, const std::string& value) {
+    if (key == "rmaps" && value == "seq") {
+        map_by(draft.layout, "seq");
+    } else if (key == "rmaps_rank_file_physical") {
+        if (!means_no(value)) draft.layout.numbering = CpuSet::Numbering::kernel;
+    } else if (key == "mca_base_env_list") {
+        for (const std::string& variable : split(value, ";")) export_variable(draft, {variable});
+    } else if (key.ends_with("rte_abort_on_non_zero_status") && means_no(value)) {
+        draft.request.warnings.push_back(text("{} has no effect: a rank that fails ends its job", quote(key)));
+    } else if (!(key.ends_with("_default_hostfile") && value == "none")) {
+        apply_equivalent(draft, equivalent_parameters, refused_parameters, key, value);
+    }
+}
+
+/// For a variable that few jobs need. A value that only another MPI understands must not stop the rest.
+std::optional<int> foreign_count(const Environment& inherited, const std::string& name, Request& request) try {
+    const auto value = inherited.get(name);
+    if (!value || value->empty()) return std::nullopt;
+    return parse_count(*value, name);
+} catch (const UsageError& error) {
+    request.warnings.push_back(text("{}, so it is ignored", error.what()));
+    return std::nullopt;
+}
+
+/// The value of the first of `names` that has one.
+std::optional<std::string> first_set(const Environment& inherited, std::string_view names) {
+    for (const std::string& name : split(names, " ")) {
+        if (auto value = inherited.get(name); value && !value->empty()) return value;
+    }
+    return std::nullopt;
+}
+
+void apply_setting_variables(const Environment& inherited, Request& request) {
+    Environment settings;
+    if (auto ports = first_set(inherited, "MPIEXEC_PORT_RANGE MPIEXEC_PORTRANGE MPICH_PORT_RANGE I_MPI_PORT_RANGE")) {
+        std::ranges::replace(*ports, ':', '-');
+        settings.set("MINIMPI_TCP_PORTS", *ports);
+    }
+    if (const auto interface = first_set(inherited, "HYDRA_IFACE")) settings.set("MINIMPI_TCP_INTERFACES", *interface);
+    if (const auto limit = foreign_count(inherited, "MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT", request)) {
+        settings.set("MINIMPI_CONNECT_TIMEOUT", std::to_string(*limit));
+    }
+    translate_mca(mca_parameters_in(inherited), settings, request.remote);
+    for (const auto& [name, value] : settings) {
+        if (!inherited.get(name)) request.environment.set(name, value);
+    }
+}
+
+/// Sites set these for every job, and Slurm sets them to itself. The ranks run in the same places whatever starts
+/// them, so any other launcher than these leaves the default.
+void apply_launcher_variables(Draft& draft) {
+    const Environment& inherited = draft.inherited;
+    const auto launcher = first_set(inherited, "HYDRA_LAUNCHER HYDRA_BOOTSTRAP I_MPI_HYDRA_BOOTSTRAP");
+    if (launcher && !is_one_of(*launcher, "ssh rsh lsf blaunch sge qrsh fork")) return;
+    if (launcher) apply_options({"-launcher", *launcher}, draft);
+    RemoteStart& remote = draft.request.remote;
+    if (const auto program =
+            first_set(inherited, "HYDRA_LAUNCHER_EXEC HYDRA_BOOTSTRAP_EXEC I_MPI_HYDRA_BOOTSTRAP_EXEC")) {
+        remote.command = {*program};
+    }
+    const auto options = first_set(inherited, "HYDRA_LAUNCHER_EXTRA_ARGS I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS");
+    remote.options = split(options.value_or(""), " \t");
+    // Slurm's, for srun.
+    std::erase(remote.options, "--external-launcher");
+}
+
+}  // namespace
+
+void apply_peer_variables(Draft& draft) {
+    const Environment& inherited = draft.inherited;
+    Request& request = draft.request;
+    for (const auto& [name, value] : inherited) {
+        try {
+            if (name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_")) {
+                apply_parameter(draft, name.substr(name.find("MCA_") + 4), value);
+            } else if (name == "I_MPI_PERHOST" && is_one_of(value, "all allcores")) {
+                continue;
+            } else if (name.starts_with("HYDRA_") || name.starts_with("I_MPI_")) {
+                apply_equivalent(draft, equivalent_variables, refused_variables, name, value);
+            }
+        } catch (const UsageError& error) {
+            throw UsageError(text("the variable {} is {}: {}", name, quote(value), error.what()));
+        }
+    }
+    draft.layout.mapping_of_variables = std::exchange(draft.layout.mapping, {});
+    draft.job_wide_options.clear();
+
+    if (const auto limit = first_set(inherited, "MPIEXEC_TIMEOUT")) {
+        request.time_limit = parse_time_limit(*limit, "MPIEXEC_TIMEOUT");
+    }
+    request.universe_size = foreign_count(inherited, "MPIEXEC_UNIVERSE_SIZE", request);
+    draft.hydra_host_file = first_set(inherited, "HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE");
+    if (inherited.get("HYDRA_ENV") == "none") request.forwarding = {Forwarding::Kind::listed};
+    apply_launcher_variables(draft);
+    apply_setting_variables(inherited, request);
+}
+
+void apply_mca_parameter(Draft& draft, const std::string& key, const std::string& value) try {
+    apply_parameter(draft, key, value);
+} catch (const UsageError& error) {
+    throw UsageError(text("--mca {} is {}: {}", key, quote(value), error.what()));
+}
+
+}  // namespace minimpi::launcher

@@ -1,0 +1,14 @@
+// The variables and MCA parameters that other launchers take for options. Functions throw UsageError.
+#pragma once
+
+#include "mpirun/plan/options.hpp"
+
+namespace minimpi::launcher {
+
+/// Those of `draft.inherited`. They yield to our own variables, and to the options that are applied afterwards.
+void apply_peer_variables(Draft& draft);
+
+/// Does nothing for a key that stands for no option.
+void apply_mca_parameter(Draft& draft, const std::string& key, const std::string& value);
+
+}  // namespace minimpi::launcher

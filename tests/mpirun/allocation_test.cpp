@@ -1,0 +1,43 @@
+// The allocations of PBS, LSF and Grid Engine. Slurm's are in slurm_test.cpp.
+#include "tests/mpirun/planning.hpp"
+
+namespace minimpi::launcher {
+
+TEST_CASE("each batch system gives the hosts and slots") {
+    const Words pbs{"PBS_JOBID=7", "PBS_NODEFILE=FILE"};
+    CHECK(placed("", "a\na\nb\n", pbs) == "aab");
+    CHECK(placed("-n 5", "a\nb\na\nb\n", pbs) == "ababa");
+    CHECK(placed("-ppn 1", "a\na\nb\nb\n", pbs) == "ab");
+    CHECK(placed("", "", {"LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1 b 2 "}) == "abb");
+    CHECK(placed("", "a\nb\nb", {"LSB_JOBID=7", "LSB_DJOB_HOSTFILE=FILE"}) == "abb");
+    CHECK(placed("", "a 2 all.q@a UNDEFINED\nb 1 all.q@b 0,1\na 1 long.q@a <NULL>", {"JOB_ID=7", "PE_HOSTFILE=FILE"}) ==
+          "aaab");
+    CHECK(placed("", "a\nb", {"PBS_NODEFILE=FILE"}) == "sss");
+    CHECK(placed("-rmk user", "a\nb", pbs) == "sss");
+    CHECK_THROWS_WITH(placed("-rmk lsf", "a", pbs), ContainsSubstring("no allocation"));
+}
+
+TEST_CASE("named hosts have their node's slots") {
+    const Words pbs{"PBS_JOBID=7", "PBS_NODEFILE=FILE"};
+    CHECK(placed("-hostfile FILE", "a\na\nb\n", pbs) == "aab");
+    CHECK(placed("-H b,other", "a.org\nb.org\nb.org\n", pbs) == "bbo");
+    CHECK(placed("-H b:1 first : -H a", "a\na\nb\nb\n", pbs) == "baa");
+}
+
+TEST_CASE("the node that mpirun runs on is known with its domain too") {
+    const Request request =
+        request_for("a", {"LSB_JOBID=7", "LSB_MCPU_HOSTS=self.example.org 1 10.0.0.1 1 10.0.0.2 1"});
+    const Cluster cluster(request, {"self"});
+    REQUIRE(cluster.hosts.size() == 3);
+    CHECK(cluster.hosts[0].local);
+    CHECK(!cluster.hosts[1].local);
+}
+
+TEST_CASE("an allocation that cannot be read is not ignored") {
+    CHECK_THROWS_WITH(placed("", "", {"PBS_JOBID=7", "PBS_NODEFILE=/no/such"}),
+                      ContainsSubstring("PBS_NODEFILE") && ContainsSubstring("-rmk user"));
+    CHECK_THROWS_WITH(placed("", "", {"LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1 b"}), ContainsSubstring("LSB_MCPU_HOSTS"));
+    CHECK_THROWS_WITH(placed("", "a 1\nb all.q", {"JOB_ID=7", "PE_HOSTFILE=FILE"}), ContainsSubstring("line 2"));
+}
+
+}  // namespace minimpi::launcher
