@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "support/portable.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -56,7 +57,7 @@ void suffer(int signal) {
 }
 
 std::string describe_signal(int signal) {
-    const char* name = ::sigabbrev_np(signal);
+    const char* name = signal_abbreviation(signal);
     return name ? text("signal {} (SIG{})", signal, name) : text("signal {}", signal);
 }
 

@@ -12,6 +12,7 @@
 
 #include "oob/lifeline.hpp"
 #include "support/bytes.hpp"
+#include "support/portable.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -42,7 +43,7 @@ bool arrange_descriptors(const Child& child) {
     const std::array<int, 3>& streams = child.request.streams;
     const int last_kept = std::max({first_set_aside - 1, streams[0], streams[1], streams[2], child.request.lifeline});
     // This copies only the part of the table that is not closed.
-    if (child.shares_descriptors && ::close_range(last_kept + 1, ~0U, CLOSE_RANGE_UNSHARE) < 0) return false;
+    if (child.shares_descriptors && close_range_from(last_kept + 1, true) < 0) return false;
     for (int stream = 0; stream < 3; ++stream) {
         // Not dup2, which ThreadSanitizer would take for the parent replacing its own streams.
         if (streams[stream] != stream && ::syscall(SYS_dup3, streams[stream], stream, 0) < 0) return false;

@@ -7,6 +7,7 @@
 
 #include "mpirun/spawned/universe.hpp"
 #include "oob/framing.hpp"
+#include "support/portable.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -30,7 +31,7 @@ ProgramRequest request_for(const oob::SpawnedProgram& spawned, const Environment
 
 Request receive_spawn_request() {
     // The spawning program's files and sockets must close when it closes them.
-    ::closefrom(STDERR_FILENO + 1);
+    close_from(STDERR_FILENO + 1);
     std::optional<oob::SpawnOrder> order = oob::receive_frame<oob::SpawnOrder>(STDIN_FILENO);
     if (!order) throw UsageError(text("{} is for MPI_Comm_spawn alone", oob::spawned_argument));
     if (order->version != oob::protocol_version) {
