@@ -45,7 +45,7 @@ MINIMPI_ENTRY(MPI_File_open)(MPI_Comm comm, const char* filename, int amode, MPI
             file_name(filename);
             hints(info);
         });
-        give(make_ref<io::File>(parent, file_name(filename), amode, hints(info)), fh, "fh");
+        *fh = io::File::open(parent, file_name(filename), amode, hints(info));
     });
 }
 

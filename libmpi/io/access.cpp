@@ -65,7 +65,7 @@ const char* Access::name() const {
     return reads ? "file read" : "file write";
 }
 
-collectives::Task Access::run(collectives::Team team) {
+collectives::Task Access::run(collectives::Team team) try {
     struct UnderWay {
         explicit UnderWay(File& on) : file(on) { ++file.accesses_under_way; }
         ~UnderWay() { --file.accesses_under_way; }
@@ -83,6 +83,9 @@ collectives::Task Access::run(collectives::Team team) {
     }
     outcome_.attempt([&] { conclude(); });
     co_await outcome_.agree(team);
+} catch (...) {
+    // At once, since the program may not look at this request before it needs the other ranks.
+    strand_nobody([] { throw; });
 }
 
 // The last rank learns the total, and by then every rank has ended its earlier accesses. It moves the pointer for all.

@@ -6,7 +6,6 @@
 #include <bit>
 #include <climits>
 
-#include "libmpi/coll/internal.hpp"
 #include "libmpi/construct/contexts.hpp"
 #include "libmpi/io/outcome.hpp"
 #include "libmpi/request/request.hpp"
@@ -57,6 +56,12 @@ Ref<ErrorHandler>& File::default_error_handler() {
 
 void File::remove(std::string_view name) { PosixFile::remove(path_in(name)); }
 
+MPI_File File::open(Communicator& parent, std::string_view name, int mode, const Info& info) {
+    MPI_File handle = MPI_FILE_NULL;
+    strand_nobody([&] { handle = make_ref<File>(parent, name, mode, info)->give_handle(); });
+    return handle;
+}
+
 File::File(Communicator& parent, std::string_view name, int mode, const Info& info)
     : hints(parent), comm_(construct::next_child(parent, &parent.local_group())), mode_(mode) {
     comm_->name = text("file {}", name);
@@ -67,6 +72,7 @@ File::File(Communicator& parent, std::string_view name, int mode, const Info& in
     require_same(*comm_, mode, "amode");
     check_mode(mode);
     open_storage(name);
+    consistency_.emplace(*comm_, *storage_, mode);
     shared_pointer_ = SharedPointer::open(*comm_, *storage_, hints.pointer_directory);
     if (!(mode & MPI_MODE_APPEND)) return;
     together(*comm_, [&] {
@@ -85,6 +91,7 @@ void File::open_storage(std::string_view name) {
     }
     together(*comm_, [&] {
         if (!storage_) storage_.emplace(path, access);
+        if (name.starts_with("ufs:")) storage_->trust_writes();
         if (comm_->rank() == 0 && (mode_ & MPI_MODE_DELETE_ON_CLOSE)) path_to_delete_ = path_from_root(path);
     });
 }
@@ -125,7 +132,7 @@ void File::require_random_access() const {
 
 void File::set_view(FunctionRef<Ref<View>()> make_view) {
     // The current displacement must take in every rank's earlier accesses.
-    if (mode_ & MPI_MODE_SEQUENTIAL) coll::barrier(*comm_);
+    if (mode_ & MPI_MODE_SEQUENTIAL) together(*comm_, [] {});
     Ref<View> made;
     together(*comm_, [&] { made = make_view(); });
     on_first_rank(*comm_, [&] { shared_pointer_->rewind(); });
@@ -142,6 +149,7 @@ Count File::current_displacement() const {
 
 void File::set_atomic(bool atomic) {
     require_same(*comm_, atomic, "flag");
+    if (atomic && !atomic_) consistency_->require_locks();
     atomic_ = atomic;
 }
 
@@ -154,19 +162,15 @@ void File::require_new_size(Count size) const {
 
 void File::resize(Count size) {
     require_new_size(size);
-    on_first_rank(*comm_, [&] { storage_->resize(size); });
+    consistency_->resize(size);
 }
 
 void File::preallocate(Count size) {
     require_new_size(size);
-    on_first_rank(*comm_, [&] { storage_->preallocate(size); });
+    consistency_->preallocate(size);
 }
 
-void File::synchronize() {
-    together(*comm_, [&] {
-        if (!(mode_ & MPI_MODE_RDONLY)) storage_->synchronize();
-    });
-}
+void File::synchronize() { consistency_->synchronize(); }
 
 Count File::seek_target(Count current, Count offset, int whence) const {
     require_random_access();

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "libmpi/io/consistency.hpp"
 #include "libmpi/io/hints.hpp"
 #include "libmpi/io/posix_file.hpp"
 #include "libmpi/io/shared_pointer.hpp"
@@ -24,7 +25,9 @@ public:
 
     static void remove(std::string_view name);
 
-    /// Collective over `parent`.
+    /// Collective over `parent`. Returns the user's handle.
+    static MPI_File open(Communicator& parent, std::string_view name, int mode, const Info& info);
+    /// For `open` alone.
     File(Communicator& parent, std::string_view name, int mode, const Info& info);
 
     /// Collective. Even if it throws, the file is closed.
@@ -80,6 +83,7 @@ private:
     int mode_;
     bool atomic_ = false;
     std::optional<PosixFile> storage_;
+    std::optional<Consistency> consistency_;
     /// On rank 0, if the file is to be deleted: its path from the root, since the working directory may change.
     std::string path_to_delete_;
     std::unique_ptr<SharedPointer> shared_pointer_;

@@ -46,7 +46,7 @@ private:
     }
 
     void report(MPI_Status* status) override {
-        if (run_) run_->check();
+        if (run_) strand_nobody([&] { run_->check(); });
         access_.report(status);
     }
 
@@ -56,21 +56,7 @@ private:
     std::optional<coll::Run> run_;
 };
 
-}  // namespace
-
-void access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data, MPI_Status* status) {
-    Access access(file, manner, offset, data);
-    if (manner.coordination == Coordination::independent) {
-        access.run_independently();
-    } else {
-        coll::Plan plan;
-        plan.use(access);
-        perform(file.comm(), plan, coll::Form::blocking);
-    }
-    access.report(status);
-}
-
-MPI_Request start_access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data) {
+MPI_Request submit(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data) {
     auto request = std::make_unique<AccessRequest>(file, manner, offset, data);
     const Outcome arguments = request->outcome();
     MPI_Request handle = Request::submit(std::move(request));
@@ -79,13 +65,39 @@ MPI_Request start_access(File& file, Manner manner, Count offset, FunctionRef<Ty
     return handle;
 }
 
+}  // namespace
+
+void access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data, MPI_Status* status) {
+    if (manner.coordination == Coordination::independent) {
+        Access access(file, manner, offset, data);
+        access.run_independently();
+        return access.report(status);
+    }
+    strand_nobody([&] {
+        Access access(file, manner, offset, data);
+        coll::Plan plan;
+        plan.use(access);
+        perform(file.comm(), plan, coll::Form::blocking);
+        access.report(status);
+    });
+}
+
+MPI_Request start_access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data) {
+    if (manner.coordination == Coordination::independent) return submit(file, manner, offset, data);
+    MPI_Request handle = MPI_REQUEST_NULL;
+    strand_nobody([&] { handle = submit(file, manner, offset, data); });
+    return handle;
+}
+
 void begin_split_access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data) {
+    std::string end;
     MPI_Request request = start_access(file, manner, offset, [&] {
         if (file.split) fail(MPI_ERR_PENDING, "a file has one split collective at a time; call {}", file.split->end);
+        const std::string_view call = Call::current().site().function;
+        end = text("{}_end", call.substr(0, call.rfind("_begin")));
         return data();
     });
-    const std::string_view call = Call::current().site().function;
-    file.split = {request, text("{}_end", call.substr(0, call.rfind("_begin")))};
+    file.split = {request, std::move(end)};
 }
 
 void end_split_access(File& file, MPI_Status* status) {

@@ -6,6 +6,7 @@
 #include "datatypes/constructors.hpp"
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/coll/run.hpp"
+#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::io {
 namespace {
@@ -41,7 +42,7 @@ void Outcome::attempt(FunctionRef<void()> step) try {
     error_.emplace(MPI_ERR_TYPE, error.what());
 } catch (const std::bad_alloc&) {
     error_.emplace(MPI_ERR_NO_MEM, "out of memory");
-} catch (const std::runtime_error& error) {
+} catch (const std::exception& error) {
     error_.emplace(MPI_ERR_OTHER, error.what());
 }
 
@@ -69,11 +70,13 @@ collectives::Task Outcome::agree(collectives::Team team) {
 
 void together(Communicator& comm, FunctionRef<void()> step) {
     Outcome outcome;
-    outcome.attempt(step);
-    Agreement agreement(outcome);
-    coll::Plan plan;
-    plan.use(agreement);
-    perform(comm, plan, coll::Form::internal);
+    strand_nobody([&] {
+        outcome.attempt(step);
+        Agreement agreement(outcome);
+        coll::Plan plan;
+        plan.use(agreement);
+        perform(comm, plan, coll::Form::internal);
+    });
     outcome.throw_if_failed();
 }
 
@@ -83,13 +86,23 @@ void on_first_rank(Communicator& comm, FunctionRef<void()> step) {
     });
 }
 
+void find_greatest(Communicator& comm, std::span<std::int64_t> values) {
+    strand_nobody([&] { coll::allreduce(comm, buffer_of(values), datatypes::Operation::maximum); });
+}
+
+void strand_nobody(FunctionRef<void()> call) try { call(); } catch (const Error&) {
+    throw;
+} catch (const std::exception& error) {
+    Process::current().give_up(error);
+}
+
 void require_same(Communicator& comm, std::int64_t value, const char* name) {
     // The complement turns the order round, and cannot overflow.
-    std::array<std::int64_t, 2> least{value, ~value};
-    coll::allreduce(comm, buffer_of(least), datatypes::Operation::minimum);
-    if (least[0] == ~least[1]) return;
-    fail(MPI_ERR_NOT_SAME, "{} is {} on one rank and {} on another, but must be the same on all", name, least[0],
-         ~least[1]);
+    std::array<std::int64_t, 2> most{~value, value};
+    find_greatest(comm, most);
+    if (~most[0] == most[1]) return;
+    fail(MPI_ERR_NOT_SAME, "{} is {} on one rank and {} on another, but must be the same on all", name, ~most[0],
+         most[1]);
 }
 
 }  // namespace minimpi::io

@@ -38,6 +38,13 @@ void together(Communicator& comm, FunctionRef<void()> step);
 /// Likewise, but only rank 0 runs `step`.
 void on_first_rank(Communicator& comm, FunctionRef<void()> step);
 
+/// An allreduce in place.
+void find_greatest(Communicator& comm, std::span<std::int64_t> values);
+
+/// Runs a collective call. An Error passes, since the ranks have agreed on it. Anything else has struck this rank
+/// alone, as when there is no memory even for the agreement, and ends the job: the others would wait for ever.
+void strand_nobody(FunctionRef<void()> call);
+
 /// Throws MPI_ERR_NOT_SAME on every rank unless all give the same value. It is a barrier too.
 void require_same(Communicator& comm, std::int64_t value, const char* name);
 

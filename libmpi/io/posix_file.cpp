@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include "libmpi/core/call.hpp"
 #include "libmpi/core/error.hpp"
+#include "support/function_ref.hpp"
 
 namespace minimpi::io {
 namespace {
@@ -48,26 +50,72 @@ auto call_kernel(const char* action, const std::string& path, SystemCall system_
     return result;
 }
 
+/// Has a network file system's client ask the server for the attributes. If that fails, so does the call that follows.
+void revalidate(int descriptor, const char* path) {
+    struct statx status {};
+    ::statx(descriptor, path, AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MTIME, &status);
+}
+
+/// A client remembers that a name did not exist, until it finds that the directory has changed.
+int with_fresh_directory(const std::string& path, FunctionRef<int()> system_call) {
+    const int result = system_call();
+    if (result >= 0 || errno != ENOENT) return result;
+    revalidate(AT_FDCWD, path.substr(0, path.rfind('/') + 1).c_str());
+    return system_call();
+}
+
 }  // namespace
 
-PosixFile::PosixFile(std::string path, int flags, mode_t permissions) : path_(std::move(path)) {
+PosixFile::PosixFile(std::string path, int flags, mode_t permissions)
+    : path_(std::move(path)), access_(flags & O_ACCMODE) {
     const auto open = [&] { return ::open(path_.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); };
-    descriptor_.reset(static_cast<int>(call_kernel("open", path_, open)));
+    descriptor_.reset(static_cast<int>(call_kernel("open", path_, [&] { return with_fresh_directory(path_, open); })));
     struct stat status {};
     call_kernel("examine", path_, [&] { return ::fstat(descriptor_.get(), &status); });
     if (S_ISDIR(status.st_mode)) fail_on_file(EISDIR, "open", path_);
     regular_ = S_ISREG(status.st_mode);
+    const Unlocked unlocked;
+    mount_ = Mount::of(descriptor_.get());
 }
 
 void PosixFile::remove(const std::string& path) {
-    call_kernel("delete", path, [&] { return ::unlink(path.c_str()); });
+    call_kernel("delete", path, [&] { return with_fresh_directory(path, [&] { return ::unlink(path.c_str()); }); });
+}
+
+void PosixFile::require(Use use) const {
+    if (use_ >= use) return;
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "cannot {} {} from this host: on {} each host works on a copy of its own, so only that of rank 0 may write, "
+         "and others may read only until it has; use a file for each host, or another file system",
+         use == Use::all ? "write to" : "read", quote(path_), mount_.type);
+}
+
+template <class SystemCall>
+std::size_t PosixFile::move_data(const char* action, SystemCall system_call) const {
+    return call_kernel(action, path_, [&] {
+        const ssize_t count = system_call();
+        if (count >= 0 || errno != EINVAL || !direct_) return count;
+        fail(MPI_ERR_UNSUPPORTED_OPERATION,
+             "cannot {} {}: several hosts have it open, and {} takes only whole blocks past its cache; if its clients "
+             "keep each other's writes, put ufs: before the path",
+             action, quote(path_), mount_.type);
+    });
 }
 
 std::size_t PosixFile::read(Count offset, ByteSpan to) const {
+    require(Use::reading);
+    const std::size_t done = read_until_end(offset, to);
+    if (done == to.size() || !may_be_stale()) return done;
+    // Some clients stop at the size that they remember, even with O_DIRECT.
+    const Count reached = offset + static_cast<Count>(done);
+    return size() > reached ? done + read_until_end(reached, to.subspan(done)) : done;
+}
+
+std::size_t PosixFile::read_until_end(Count offset, ByteSpan to) const {
     std::size_t done = 0;
     while (done < to.size()) {
-        const auto count = call_kernel(
-            "read", path_, [&] { return ::pread(descriptor_.get(), &to[done], to.size() - done, offset + done); });
+        const std::size_t count =
+            move_data("read", [&] { return ::pread(descriptor_.get(), &to[done], to.size() - done, offset + done); });
         if (count == 0) break;
         done += count;
     }
@@ -75,30 +123,94 @@ std::size_t PosixFile::read(Count offset, ByteSpan to) const {
 }
 
 void PosixFile::write(Count offset, ByteView from) const {
+    require(Use::all);
+    changed_ = true;
     // A short write is no error yet. The next one says what stopped it.
     for (std::size_t done = 0; done < from.size();) {
-        const auto count = call_kernel("write to", path_, [&] {
-            return ::pwrite(descriptor_.get(), &from[done], from.size() - done, offset + done);
-        });
+        const std::size_t count = move_data(
+            "write to", [&] { return ::pwrite(descriptor_.get(), &from[done], from.size() - done, offset + done); });
         if (count == 0) fail_on_file(ENOSPC, "write to", path_);
         done += count;
     }
 }
 
 Count PosixFile::size() const {
-    return call_kernel("find the end of", path_, [&] { return ::lseek(descriptor_.get(), 0, SEEK_END); });
+    const Count size = call_kernel("find the end of", path_, [&] {
+        if (may_be_stale()) revalidate(descriptor_.get(), "");
+        return ::lseek(descriptor_.get(), 0, SEEK_END);
+    });
+    if (size < least_size_) fail_as_stale(size, least_size_);
+    return size;
+}
+
+void PosixFile::fail_as_stale(Count seen, Count actual) const {
+    fail(MPI_ERR_IO,
+         "{} has {} bytes on this host and {} on another: {} keeps serving an old state; mount it without caching",
+         quote(path_), seen, actual, mount_.type);
 }
 
 void PosixFile::resize(Count size) const {
-    call_kernel("resize", path_, [&] { return ::ftruncate(descriptor_.get(), size); });
+    changed_ = true;
+    call_kernel("resize", path_, [&] {
+        // NFS does nothing if the size is the one that it remembers.
+        if (may_be_stale()) revalidate(descriptor_.get(), "");
+        return ::ftruncate(descriptor_.get(), size);
+    });
 }
 
 void PosixFile::preallocate(Count size) const {
     if (size == 0) return;
+    changed_ = true;
+    bool supported = true;
     call_kernel("make room for", path_, [&] {
+        if (may_be_stale()) {
+            // The C library's substitute trusts cached bytes, and makes a request to the server for each block.
+            const int result = ::fallocate(descriptor_.get(), 0, 0, size);
+            supported = result == 0 || errno != EOPNOTSUPP;
+            return supported ? result : 0;
+        }
         errno = ::posix_fallocate(descriptor_.get(), 0, size);
         return errno == 0 ? 0 : -1;
     });
+    if (!supported) extend_with_zeros(size);
+}
+
+void PosixFile::extend_with_zeros(Count size) const {
+    const Bytes zeros(4 * MiB);
+    for (Count end = this->size(); end < size; end += std::ssize(zeros)) {
+        write(end, ByteView(zeros).first(std::min<Count>(size - end, std::ssize(zeros))));
+    }
+}
+
+// SMB and 9p choose between the cache and the server as they open a file, so F_SETFL would not do.
+bool PosixFile::bypass_cache() {
+    call_kernel("open", path_, [&] {
+        const int descriptor = ::open(path_.c_str(), access_ | O_DIRECT | O_CLOEXEC);
+        // A file that was created without the permission to write has no other writer.
+        if (descriptor < 0) return errno == EINVAL || errno == EOPNOTSUPP || errno == EACCES ? 0 : -1;
+        descriptor_.reset(descriptor);
+        direct_ = true;
+        return 0;
+    });
+    return direct_;
+}
+
+// The attributes alone may not tell: NFSv3 has only the time of a change, in ticks of the server's clock.
+void PosixFile::forget_cached() const {
+    if (!may_be_stale() || direct_) return;
+    const Unlocked unlocked;
+    revalidate(descriptor_.get(), "");
+    ::posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_DONTNEED);
+}
+
+void PosixFile::trust_writes() {
+    if (mount_.caching == Caching::unknown) mount_.caching = Caching::bytes;
+}
+
+bool PosixFile::locked_by_another(Count offset) const {
+    flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+    call_kernel("test a lock on", path_, [&] { return ::fcntl(descriptor_.get(), F_OFD_GETLK, &range); });
+    return range.l_type != F_UNLCK;
 }
 
 void PosixFile::synchronize() const {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "datatypes/layout.hpp"
+#include "libmpi/io/mount.hpp"
 #include "support/bytes.hpp"
 #include "support/posix.hpp"
 
@@ -27,6 +28,7 @@ public:
     const std::string& path() const { return path_; }
     /// False for a device.
     bool regular() const { return regular_; }
+    const Mount& mount() const { return mount_; }
 
     /// Returns how much there was to read, which is less than `to` only at the end of the file.
     std::size_t read(Count offset, ByteSpan to) const;
@@ -37,6 +39,27 @@ public:
     /// Makes room on the disk for the first `size` bytes.
     void preallocate(Count size) const;
     void synchronize() const;
+
+    /// From now on each read and write goes to the server, with exactly its own bytes. False if that cannot be had.
+    bool bypass_cache();
+    bool bypasses_cache() const { return direct_; }
+    /// Drops what this host has cached of the file, if others can have changed it. Data that is not yet written stays.
+    void forget_cached() const;
+    /// The user vouches that a file system of unknown type writes back only what was written.
+    void trust_writes();
+
+    /// Another client has seen that many bytes. To find fewer is then an error, and not the end of the file.
+    void expect_size(Count size) { least_size_ = size; }
+    [[noreturn]] void fail_as_stale(Count seen, Count actual) const;
+
+    /// What is safe for a client that works on its own copy of the file. The rest fails.
+    enum class Use { none, reading, all };
+    void allow(Use use) { use_ = use; }
+    Use use() const { return use_; }
+    /// Through this descriptor.
+    bool changed() const { return changed_; }
+
+    bool locked_by_another(Count offset) const;
 
     /// Unlike the destructor, this reports the errors that a network file system keeps until now.
     void close();
@@ -56,9 +79,22 @@ public:
     };
 
 private:
+    bool may_be_stale() const { return mount_.caching > Caching::coherent; }
+    void require(Use use) const;
+    std::size_t read_until_end(Count offset, ByteSpan to) const;
+    template <class SystemCall>
+    std::size_t move_data(const char* action, SystemCall system_call) const;
+    void extend_with_zeros(Count size) const;
+
     std::string path_;
     UniqueFd descriptor_;
+    int access_;
     bool regular_ = false;
+    Mount mount_;
+    bool direct_ = false;
+    Use use_ = Use::all;
+    Count least_size_ = 0;
+    mutable bool changed_ = false;
     /// The kernel's lock belongs to the descriptor, which threads share.
     mutable std::mutex lock_holder_;
 };

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "libmpi/coll/internal.hpp"
+#include "libmpi/io/consistency.hpp"
 #include "libmpi/io/outcome.hpp"
 #include "libmpi/runtime/process.hpp"
 
@@ -58,19 +59,24 @@ public:
             on_first_rank(comm, [&] { file_.emplace(path, O_RDWR | O_CREAT | O_EXCL, 0600); });
             together(comm, [&] {
                 if (!file_) file_.emplace(path, O_RDWR | O_NOFOLLOW);
+                if (file_->mount().caching > Caching::bytes) file_->bypass_cache();
             });
         });
         on_first_rank(comm, [&] {
             if (file_) PosixFile::remove(path);
         });
+        opening_.attempt([&] { require_common_locks(comm, *file_, "the pointer"); });
     }
 
     Count advance(Count distance) override {
         require_file();
         const PosixFile::Lock lock(*file_, Direction::write);
+        file_->forget_cached();
         Count value = 0;
         file_->read(0, std::as_writable_bytes(std::span(&value, 1)));
-        if (distance != 0) file_->write(0, bytes_of(value + distance));
+        if (distance == 0) return value;
+        file_->write(0, bytes_of(value + distance));
+        if (file_->mount().caching > Caching::coherent && !file_->bypasses_cache()) file_->synchronize();
         return value;
     }
 

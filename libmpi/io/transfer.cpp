@@ -13,6 +13,8 @@ constexpr Count staging_size = 512 * KiB;
 
 /// A system call takes about as long as copying this much from the page cache.
 constexpr Count bytes_worth_a_call = 4 * KiB;
+/// And a request to a server as long as fetching this much.
+constexpr Count bytes_worth_a_request = 64 * KiB;
 
 std::size_t read_each_run(const PosixFile& file, const View& view, Count position, ByteSpan to) {
     std::size_t done = 0;
@@ -51,7 +53,7 @@ std::size_t read_packed(const PosixFile& file, const View& view, Count position,
     const bool close_together =
         runs > 1 && view.ascending() &&
         (view.offset_of(position + static_cast<Count>(to.size()) - 1) - view.offset_of(position)) / runs <
-            bytes_worth_a_call;
+            (file.bypasses_cache() ? bytes_worth_a_request : bytes_worth_a_call);
     return close_together ? read_through_sieve(file, view, position, to) : read_each_run(file, view, position, to);
 }
 

@@ -3,12 +3,13 @@
 // send the pattern and get the data. Rounds skip what no rank accesses, and cease if they stay nearly empty.
 //
 // With A aggregators and windows of w bytes, n dense bytes take n / w system calls and n / (A w) rounds, and a rank
-// holds O(A w) bytes at worst.
+// holds O(A w) bytes at worst. It finds them before a round's data moves. If one cannot, all go to the file themselves.
 #include "libmpi/io/two_phase.hpp"
 
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "collectives/selection.hpp"
 #include "libmpi/io/pattern.hpp"
@@ -28,9 +29,6 @@ constexpr Count runs_worth_a_round = 32;
 /// And reading this many bytes as much as one.
 constexpr Count bytes_worth_a_run = 8 * KiB;
 
-/// A round of this size may find no memory, and does not feel the cost of asking all ranks whether it did.
-constexpr Count large_round = 16 * MiB;
-
 constexpr Count no_offset = std::numeric_limits<Count>::max();
 
 /// Of all ranks.
@@ -38,6 +36,13 @@ struct Work {
     Count bytes;
     Count mean_run;
 };
+
+bool finds_memory(FunctionRef<void()> allocate) try {
+    allocate();
+    return true;
+} catch (const std::bad_alloc&) {
+    return false;
+}
 
 class TwoPhase {
 public:
@@ -49,46 +54,35 @@ public:
           outcome_(outcome),
           next_(transfer.position),
           end_(end),
-          work_(work),
-          own_shares_(team.size()),
-          their_shares_(team.size()) {}
+          work_(work) {}
 
     Task run(const FileHints& hints) {
         // The standard asks for equal hints on all ranks, and the rounds would not survive others.
-        std::array<Count, 3> agreed{next_offset(), static_cast<Count>(hints.window), hints.aggregators};
+        std::array<Count, 4> agreed{next_offset(), static_cast<Count>(hints.window), hints.aggregators,
+                                    finds_memory([&] { make_tables(); })};
         co_await combine(team_, agreed, datatypes::Operation::minimum);
         window_size_ = agreed[1];
         aggregators_ = agreed[2];
-        Count bytes_so_far = 0;
-        for (Count offset = agreed[0], rounds = 0; offset != no_offset; ++rounds) {
-            if (too_sparse(bytes_so_far, rounds)) {
-                outcome_.attempt([&] { transfer_directly(transfer_, next_, end_); });
-                break;
-            }
-            const Count begin = next_;
-            plan_round(offset / window_size_);
-            co_await alltoall(team_, blocks_of(own_shares_), blocks_of(their_shares_));
-            Count objection = ranks_overlap_widely() || !find_room(begin);
-            if (round_size() >= large_round) co_await combine(team_, {&objection, 1}, datatypes::Operation::maximum);
-            if (objection != 0) {
-                outcome_.attempt([&] { transfer_directly(transfer_, begin, next_); });
-            } else {
-                co_await carry_out_round(begin);
-            }
-            bytes_so_far += bytes_in_round();
-            offset = std::ranges::min(their_shares_, {}, &Share::next_offset).next_offset;
-        }
+        if (agreed[3] != 0) co_await run_rounds(agreed[0]);
+        if (next_ < end_) outcome_.attempt([&] { transfer_directly(transfer_, next_, end_); });
     }
 
 private:
+    struct Amount {
+        std::size_t combs = 0;
+        std::size_t bytes = 0;
+    };
+
     /// What a rank tells another at the start of a round.
     struct Share {
         /// In the other's window.
-        std::size_t combs = 0;
-        std::size_t bytes = 0;
-        /// The same to all.
+        Amount amount;
+        // The rest is the same to all.
+        /// The most in any one window.
+        Amount largest;
         Count bytes_in_round = 0;
         Count next_offset = no_offset;
+        Count short_of_memory = 0;
     };
 
     /// What passes between a rank and an aggregator in a round.
@@ -97,6 +91,39 @@ private:
         std::span<Comb> pattern;
         ByteSpan data;
     };
+
+    /// All ranks leave in the same round, with `next_` at what remains to be moved.
+    Task run_rounds(Count offset) {
+        for (Count bytes = 0, rounds = 0; offset != no_offset && !too_sparse(bytes, rounds); ++rounds) {
+            const Count begin = next_;
+            if (!finds_memory([&] { plan_round(offset / window_size_); })) {
+                std::ranges::fill(own_shares_, Share{.short_of_memory = 1});
+            }
+            co_await alltoall(team_, blocks_of(own_shares_), blocks_of(their_shares_));
+            Count short_of_memory = std::ranges::max(their_shares_, {}, &Share::short_of_memory).short_of_memory;
+            if (short_of_memory == 0 && !ranks_overlap_widely() && outgrows_room()) {
+                short_of_memory = !finds_memory([&] { make_room(); });
+                co_await combine(team_, {&short_of_memory, 1}, datatypes::Operation::maximum);
+            }
+            if (short_of_memory != 0) {
+                next_ = begin;
+                break;
+            }
+            if (ranks_overlap_widely()) {
+                outcome_.attempt([&] { transfer_directly(transfer_, begin, next_); });
+            } else {
+                lay_out_parcels();
+                co_await carry_out_round(begin);
+            }
+            bytes += bytes_in_round();
+            offset = std::ranges::min(their_shares_, {}, &Share::next_offset).next_offset;
+        }
+    }
+
+    void make_tables() {
+        own_shares_.resize(team_.size());
+        their_shares_.resize(team_.size());
+    }
 
     static collectives::Blocks blocks_of(const std::vector<Share>& shares) {
         return collectives::Blocks::consecutive(datatypes::raw_buffer(bytes_of(shares[0])),
@@ -115,18 +142,26 @@ private:
         first_window_ = first_window;
         own_patterns_.clear();
         std::ranges::fill(own_shares_, Share{});
+        Amount largest;
         for (Count window = first_window; window < first_window + aggregators_; ++window) {
             const Count start = window * window_size_;
             const Count stop = view_.first_position_at(start + window_size_, next_, end_);
             const std::size_t earlier_combs = own_patterns_.size();
             append_pattern(view_, next_, stop, start, own_patterns_);
-            own_shares_[aggregator_of(window)] = {own_patterns_.size() - earlier_combs,
-                                                  static_cast<std::size_t>(stop - next_)};
+            const Amount amount{own_patterns_.size() - earlier_combs, static_cast<std::size_t>(stop - next_)};
+            own_shares_[aggregator_of(window)].amount = amount;
+            largest = {std::max(largest.combs, amount.combs), std::max(largest.bytes, amount.bytes)};
             if (aggregator_of(window) == team_.rank()) window_start_ = start;
             next_ = stop;
         }
         const Count following = next_offset();
-        for (Share& share : own_shares_) share = {share.combs, share.bytes, next_ - begin, following};
+        for (Share& share : own_shares_) share = {share.amount, largest, next_ - begin, following};
+
+        const datatypes::Buffer& data = transfer_.data;
+        const std::size_t size = next_ - begin;
+        own_data_ =
+            data.contiguous() ? ByteSpan(data.data() + (begin - transfer_.position), size) : staging_.take(size);
+        own_parcels_.reserve(aggregators_);
     }
 
     /// Of all ranks.
@@ -148,32 +183,47 @@ private:
         return nearly_empty && rounds * cost_of_round > (work_.bytes - bytes) / work_.mean_run;
     }
 
-    bool find_room(Count begin) try {
-        lay_out_parcels(begin);
-        return true;
-    } catch (const std::bad_alloc&) {
-        if (round_size() < large_round) throw;
-        return false;
+    Amount total(Amount Share::*part) const {
+        Amount sum;
+        for (const Share& share : their_shares_) {
+            sum = {sum.combs + (share.*part).combs, sum.bytes + (share.*part).bytes};
+        }
+        return sum;
     }
 
-    void lay_out_parcels(Count begin) {
-        const datatypes::Buffer& data = transfer_.data;
-        const std::size_t size = next_ - begin;
-        own_data_ =
-            data.contiguous() ? ByteSpan(data.data() + (begin - transfer_.position), size) : staging_.take(size);
+    /// Every rank works out the same bound on what an aggregator gets, so they need to agree only when it grows.
+    bool outgrows_room() const {
+        const Amount bound = total(&Share::largest);
+        return bound.combs > room_.combs || bound.bytes > room_.bytes;
+    }
+
+    void make_room() {
+        const Amount bound = total(&Share::largest);
+        // With some to spare, since a pattern seldom divides a window evenly.
+        room_ = {std::max(room_.combs, bound.combs + bound.combs / 8),
+                 std::max(room_.bytes, bound.bytes + bound.bytes / 8)};
+        if (!window_start_) return;
+        their_patterns_.reserve(room_.combs);
+        their_parcels_.reserve(team_.size());
+        arrivals_.take(room_.bytes);
+        window_ = window_memory_.take(window_size_).data();
+    }
+
+    /// Allocates nothing.
+    void lay_out_parcels() {
         own_parcels_.clear();
         Parcel rest{0, own_patterns_, own_data_};
         for (Count window = first_window_; window < first_window_ + aggregators_; ++window) {
-            cut_parcel(rest, aggregator_of(window), own_shares_[aggregator_of(window)], own_parcels_);
+            cut_parcel(rest, aggregator_of(window), own_shares_[aggregator_of(window)].amount, own_parcels_);
         }
 
-        Share all;
-        for (const Share& share : their_shares_) all = {all.combs + share.combs, all.bytes + share.bytes};
+        const Amount all = total(&Share::amount);
         their_patterns_.resize(all.combs);
         their_parcels_.clear();
         rest = {0, their_patterns_, arrivals_.take(all.bytes)};
-        for (int rank = 0; rank < team_.size(); ++rank) cut_parcel(rest, rank, their_shares_[rank], their_parcels_);
-        if (all.bytes != 0) window_ = window_memory_.take(window_size_).data();
+        for (int rank = 0; rank < team_.size(); ++rank) {
+            cut_parcel(rest, rank, their_shares_[rank].amount, their_parcels_);
+        }
 
         // An aggregator's own data goes straight between its buffer and its window.
         const auto own = std::ranges::find(own_parcels_, team_.rank(), &Parcel::peer);
@@ -183,10 +233,10 @@ private:
         kept.data = own->data;
     }
 
-    static void cut_parcel(Parcel& rest, int peer, const Share& share, std::vector<Parcel>& parcels) {
-        if (share.bytes == 0) return;
-        parcels.push_back({peer, rest.pattern.first(share.combs), rest.data.first(share.bytes)});
-        rest = {0, rest.pattern.subspan(share.combs), rest.data.subspan(share.bytes)};
+    static void cut_parcel(Parcel& rest, int peer, Amount amount, std::vector<Parcel>& parcels) {
+        if (amount.bytes == 0) return;
+        parcels.push_back({peer, rest.pattern.first(amount.combs), rest.data.first(amount.bytes)});
+        rest = {0, rest.pattern.subspan(amount.combs), rest.data.subspan(amount.bytes)};
     }
 
     /// Starts the messages for one part of each parcel.
@@ -227,7 +277,7 @@ private:
     void write_window() {
         for (const Parcel& parcel : their_parcels_) scatter(parcel.data.data(), parcel.pattern, window_);
         for_each_covered_run(their_patterns_, [&](std::size_t offset, std::size_t size) {
-            transfer_.file.write(window_start_ + static_cast<Count>(offset), {window_ + offset, size});
+            transfer_.file.write(*window_start_ + static_cast<Count>(offset), {window_ + offset, size});
         });
     }
 
@@ -235,7 +285,7 @@ private:
         const Hull hull(their_patterns_);
         const ByteSpan wanted(window_ + hull.begin, window_ + hull.end);
         std::size_t count = 0;
-        outcome_.attempt([&] { count = transfer_.file.read(window_start_ + static_cast<Count>(hull.begin), wanted); });
+        outcome_.attempt([&] { count = transfer_.file.read(*window_start_ + static_cast<Count>(hull.begin), wanted); });
         // After an error, or if the file has just shrunk.
         std::ranges::fill(wanted.subspan(count), std::byte{0});
         for (const Parcel& parcel : their_parcels_) gather(window_, parcel.pattern, parcel.data.data());
@@ -266,7 +316,10 @@ private:
     Workspace arrivals_;
     Workspace window_memory_;
     std::byte* window_ = nullptr;
-    Count window_start_ = 0;
+    /// Empty on other ranks.
+    std::optional<Count> window_start_;
+    /// What every aggregator has memory for.
+    Amount room_;
 };
 
 }  // namespace

@@ -25,13 +25,6 @@ std::string hint_of(MPI_File file, const char* key) {
     return value.data();
 }
 
-std::string message_of(int code) {
-    std::array<char, MPI_MAX_ERROR_STRING> message{};
-    int length = 0;
-    MPI_Error_string(code, message.data(), &length);
-    return message.data();
-}
-
 /// While it lives, this thread is refused what the permissions refuse to everyone, even if it is root's.
 struct WithoutPrivilege {
     WithoutPrivilege() = default;

@@ -104,3 +104,10 @@ inline int ints_in(const MPI_Status& status) {
     MPI_Get_count(&status, MPI_INT, &count);
     return count;
 }
+
+inline std::string message_of(int code) {
+    std::array<char, MPI_MAX_ERROR_STRING> message{};
+    int length = 0;
+    MPI_Error_string(code, message.data(), &length);
+    return message.data();
+}
