@@ -40,7 +40,7 @@ std::vector<Kind> select_kinds(const std::vector<std::string>& choice) {
         if (kind.name != "self" && is_named == excluding) continue;
         if (kind.open) {
             selected.push_back(kind);
-        } else if (is_named) {
+        } else if (is_named && std::ranges::find(named, "tcp") == named.end()) {
             throw BadSetting(text("this MiniMPI was built without the transport {}", kind.name));
         }
     }

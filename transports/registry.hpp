@@ -21,7 +21,7 @@ struct Kind {
 std::span<const Kind> kinds();
 
 /// The kinds that `choice` names or, if it starts with ^, does not name; all if it is empty. `self` is always among
-/// them. Throws BadSetting for an unknown name, and for one that is asked for and that this build lacks.
+/// them. Throws BadSetting for an unknown name, and for one that this build lacks unless `tcp` is named too.
 std::vector<Kind> select_kinds(const std::vector<std::string>& choice);
 
 }  // namespace minimpi::transports

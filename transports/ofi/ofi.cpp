@@ -8,6 +8,7 @@
 #include "support/log.hpp"
 #include "support/service_thread.hpp"
 #include "support/wire.hpp"
+#include "transports/ofi/choice.hpp"
 #include "transports/ofi/peer.hpp"
 
 namespace minimpi::transports {
@@ -21,6 +22,9 @@ constexpr Clock::duration longest_tick = std::chrono::milliseconds(500);
 
 constexpr Clock::duration time_for_goodbyes = std::chrono::seconds(1);
 constexpr int held_frames_per_poll = 64;
+
+/// Volatile, so that a leak checker finds it.
+[[maybe_unused]] const Endpoint* volatile left_open = nullptr;
 
 Contact contact_of(const Endpoint& endpoint) {
     const fi_info& info = endpoint.info();
@@ -83,6 +87,8 @@ OfiTransport::~OfiTransport() {
     } catch (const std::exception& error) {
         log(Topic::connection, "ofi closes without goodbyes: {}", error.what());
     }
+    // The process is exiting, so the kernel will close it. Until then the network may still write to its buffers.
+    if (!closes_safely(hub_.endpoint->info())) left_open = hub_.endpoint.release();
 }
 
 void OfiTransport::part() {
@@ -222,39 +228,46 @@ bool OfiTransport::flush() {
     return flushed;
 }
 
-/// Throws std::runtime_error with the first provider's reason.
-std::unique_ptr<Endpoint> open_best_endpoint(const Setup& setup, bool only_rdma) {
-    std::string reason;
-    for (Info& info : find_providers(setup.on_one_host())) {
-        if (only_rdma && !is_rdma(*info)) continue;
+/// Throws std::runtime_error with the reason of the first provider that failed, or else of the first.
+std::unique_ptr<Endpoint> open_best_endpoint(const Setup& setup, const Choice& choice) {
+    const JobKey key(setup.self.job);
+    std::vector<Info> providers = find_providers();
+    choice.sort(providers);
+    std::string failure;
+    std::string objection;
+    for (Info& info : providers) {
         const std::string name = text("{} on {}", info->fabric_attr->prov_name, info->domain_attr->name);
+        if (const std::string reason = choice.objection(*info); !reason.empty()) {
+            if (objection.empty()) objection = text("{}: {}", name, reason);
+            continue;
+        }
         try {
             return std::make_unique<Endpoint>(std::move(info), setup.job_size);
         } catch (const std::runtime_error& error) {
-            if (reason.empty()) reason = text("{}: {}", name, error.what());
+            if (failure.empty()) failure = text("{}: {}", name, error.what());
         }
     }
-    throw std::runtime_error(reason.empty() ? "no provider drives this host's RDMA device" : reason);
+    throw std::runtime_error(!failure.empty() ? failure : !objection.empty() ? objection : "no provider suits");
 }
 
 }  // namespace
 }  // namespace ofi
 
 std::unique_ptr<Transport> open_ofi(const Setup& setup) {
-    const bool asked_for = setup.asks_for("ofi");
-    if (!asked_for && (setup.on_one_host() || !ofi::host_has_rdma_device())) return nullptr;
+    const ofi::Choice choice(setup);
+    if (!choice.worth_loading_libfabric()) return nullptr;
     std::unique_ptr<ofi::Endpoint> endpoint;
     std::string reason;
     // On a service thread, so that the threads which a provider starts are such too.
     start_service_thread("ofi", [&] {
         try {
-            endpoint = ofi::open_best_endpoint(setup, !asked_for);
+            endpoint = ofi::open_best_endpoint(setup, choice);
         } catch (const std::exception& error) {
             reason = error.what();
         }
     }).join();
     if (endpoint) return std::make_unique<ofi::OfiTransport>(setup, std::move(endpoint));
-    if (asked_for) {
+    if (choice.required()) {
         throw std::runtime_error(
             text("the transport ofi cannot start: {}. Check libfabric with fi_info, and FI_PROVIDER", reason));
     }

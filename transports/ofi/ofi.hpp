@@ -2,7 +2,8 @@
 // buffers are read remotely. Every frame arrives once and in order, or the peer is reported lost within
 // MINIMPI_NETWORK_TIMEOUT.
 //
-//     providers   loads libfabric and ranks what it offers
+//     providers   loads libfabric, and knows the ways of each provider
+//     choice      which of them a job may use
 //     endpoint    one provider's objects, and its demands on their use
 //     packet      what is sent
 //     peer        the channel: order, flow control and the time limit
@@ -17,9 +18,8 @@
 namespace minimpi::transports {
 
 #ifdef MINIMPI_OFI
-/// Reaches the other ranks of this job that have the same provider. If the user asks for it, it takes any provider, and
-/// throws if none works. Otherwise it is null unless the job spans hosts and this one has RDMA hardware that works. A
-/// forked child must neither use nor destroy it.
+/// Reaches the other ranks of this job that have the same provider. If no provider may be used and works, it is null,
+/// or throws if the user has asked for it and not for TCP. A forked child must neither use nor destroy it.
 std::unique_ptr<Transport> open_ofi(const Setup& setup);
 #else
 inline constexpr std::nullptr_t open_ofi = nullptr;

@@ -1,14 +1,11 @@
 #include "transports/ofi/providers.hpp"
 
 #include <dlfcn.h>
-#include <glob.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
-#include <tuple>
 
 #include "support/text.hpp"
 
@@ -68,16 +65,6 @@ Info make_hints() {
     return hints;
 }
 
-/// The "tcp" of "tcp;ofi_rxm".
-std::string_view core_provider(const fi_info& info) {
-    const std::string_view name = info.fabric_attr->prov_name;
-    return name.substr(0, name.find(';'));
-}
-
-bool stays_on_host(const fi_info& info) {
-    return core_provider(info) == "shm" || std::string_view(info.domain_attr->name) == "lo";
-}
-
 /// efa-direct comes before the provider's own fabric, and gives the longest read as `max_msg_size`, while a message has
 /// to fit one packet of the network.
 bool overstates_message_size(const fi_info& info) { return std::string_view(info.fabric_attr->name) == "efa-direct"; }
@@ -91,23 +78,19 @@ const Library& library() {
 
 std::string error_text(ssize_t error) { return library().strerror(static_cast<int>(std::abs(error))); }
 
-// Omni-Path and EFA devices are listed with InfiniBand's.
-bool host_has_rdma_device() {
-    glob_t devices{};
-    const bool found = glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, nullptr, &devices) == 0;
-    globfree(&devices);
-    return found;
-}
-
-bool is_rdma(const fi_info& info) {
-    constexpr std::array<std::string_view, 5> rdma{"verbs", "efa", "cxi", "opx", "psm2"};
-    return std::ranges::find(rdma, core_provider(info)) != rdma.end();
+std::string_view core_provider(const fi_info& info) {
+    const std::string_view name = info.fabric_attr->prov_name;
+    return name.substr(0, name.find(';'));
 }
 
 // psm2 signals it only from within fi_cq_read, which nobody calls during a sleep.
 bool can_wake_a_sleeper(const fi_info& info) { return core_provider(info) != "psm2"; }
 
-std::vector<Info> find_providers(bool on_one_host) {
+// ofi_rxm, up to version 2.6, frees a connection of verbs and then posts there the buffers of its last messages. Those
+// include its own, for credit, so no protocol of ours can tell when the last has come.
+bool closes_safely(const fi_info& info) { return std::string_view(info.fabric_attr->prov_name) != "verbs;ofi_rxm"; }
+
+std::vector<Info> find_providers() {
     const SignalActionsKept kept;
     fi_info* first = nullptr;
     if (const int error = library().getinfo(interface_version, nullptr, nullptr, 0, make_hints().get(), &first)) {
@@ -119,12 +102,24 @@ std::vector<Info> find_providers(bool on_one_host) {
     for (const fi_info* info = first; info; info = info->next) {
         if (overstates_message_size(*info)) continue;
         if (!found.emplace_back(library().dupinfo(info))) throw std::bad_alloc();
+        // efa does not need this mode and only echoes the hint, but then turns off its cache of registrations.
+        if (core_provider(*info) == "efa") found.back()->domain_attr->mr_mode &= ~FI_MR_LOCAL;
     }
-    // Among equals, libfabric's own order stands.
-    std::ranges::stable_sort(found, {}, [&](const Info& info) {
-        return std::tuple(!is_rdma(*info), stays_on_host(*info) != on_one_host, core_provider(*info) != "tcp");
-    });
     return found;
+}
+
+// The key travels in the clear, so it is made from the job's number and not from its secret.
+JobKey::JobKey(JobId job) {
+    const std::string uuid = text("{:08x}-0000-4000-8000-4d696e694d50", job);
+    std::string digits = uuid;
+    std::erase(digits, '-');
+    for (const auto& [name, key] : {std::pair("FI_OPX_UUID", digits), {"FI_PSM2_UUID", uuid}, {"FI_PSM3_UUID", uuid}}) {
+        if (!std::getenv(name) && ::setenv(name, key.c_str(), 0) == 0) variables_.push_back(name);
+    }
+}
+
+JobKey::~JobKey() {
+    for (const char* name : variables_) ::unsetenv(name);
 }
 
 }  // namespace minimpi::transports::ofi

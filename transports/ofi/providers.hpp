@@ -5,7 +5,10 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "support/process_name.hpp"
 
 namespace minimpi::transports::ofi {
 
@@ -31,17 +34,28 @@ struct FreeInfo {
 /// One provider on one network interface.
 using Info = std::unique_ptr<fi_info, FreeInfo>;
 
-/// Asks the kernel, which takes microseconds, and not libfabric.
-bool host_has_rdma_device();
-
-/// Whether the provider drives RDMA hardware, as opposed to emulating it over sockets or shared memory.
-bool is_rdma(const fi_info& info);
+/// The "tcp" of "tcp;ofi_rxm".
+std::string_view core_provider(const fi_info& info);
 
 /// Whether the network itself signals the provider's wait object, if it has one.
 bool can_wake_a_sleeper(const fi_info& info);
 
-/// The best first: RDMA, then loopback for a job on one host and other interfaces for the rest. libfabric's variables,
-/// such as FI_PROVIDER, narrow the list. Throws std::runtime_error if libfabric offers none.
-std::vector<Info> find_providers(bool on_one_host);
+/// Whether an endpoint can be closed while its peers may still send.
+bool closes_safely(const fi_info& info);
+
+/// In libfabric's order. Its variables, such as FI_PROVIDER, narrow the list. Throws std::runtime_error if it is empty.
+std::vector<Info> find_providers();
+
+/// Omni-Path's providers tell jobs apart by a key that only the environment can give them. While this lives, that holds
+/// one for `job`, unless the user has set their own. It must not reach the jobs that this process starts.
+class JobKey {
+public:
+    explicit JobKey(JobId job);
+    JobKey(const JobKey&) = delete;
+    ~JobKey();
+
+private:
+    std::vector<const char*> variables_;
+};
 
 }  // namespace minimpi::transports::ofi

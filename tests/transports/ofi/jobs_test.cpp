@@ -42,7 +42,7 @@ Words check_jobs(const std::vector<Expectation>& expectations) {
     for (const Expectation& expected : expectations) {
         const harness::Result result = jobs.front().finish();
         jobs.pop_front();
-        INFO(expected.command.at(2) << "\n" << result.err);
+        INFO(expected.command.end()[-2] << "\n" << result.err);
         CHECK(result.status == expected.status);
         CHECK(result.err.empty() == expected.parts.empty());
         for (const std::string& part : expected.parts) CHECK_THAT(result.err, ContainsSubstring(part));
@@ -68,6 +68,57 @@ TEST_CASE("Each demand of a provider is met") {
         CHECK(harness::occurrences(output, " 0 reads") < 2);
     }
     CHECK(harness::occurrences(outputs.front(), " 0 reversals") < 2);
+}
+
+TEST_CASE("Providers are spared what they cannot take") {
+    check_jobs(
+        {{over_ofi(2, SUBJECT, "first-allreduce", strict("verbs,local,basic"))}, {traffic(strict("efa,basic"))}});
+}
+
+TEST_CASE("The ranks of a job give Omni-Path one key, which is not that of another job, unless the user sets it") {
+    const std::string own = "00112233-4455-6677-8899-aabbccddeeff";
+    const Words outputs = check_jobs({{over_ofi(2, SUBJECT, "no-job-key", strict("opx"))},
+                                      {over_ofi(2, SUBJECT, "no-job-key", strict("opx"))},
+                                      {over_ofi(2, SUBJECT, "no-job-key", strict("psm2 FI_PSM2_UUID=" + own))}});
+    const std::string key = harness::sorted_lines(outputs[0]).at(0);
+    CHECK(harness::occurrences(outputs[0], key) == 2);
+    CHECK(harness::occurrences(outputs[1], key) == 0);
+    CHECK(harness::occurrences(outputs[2], own) == 2);
+}
+
+TEST_CASE("The experimental ofi_rxd is used only by name") {
+    check_jobs(
+        {{traffic(strict("rxd FI_PROVIDER=verbs,tcp,ofi_rxm")), 16, {"verbs;ofi_rxd on dev0: it is experimental"}},
+         {over_ofi(2, SUBJECT, "first-allreduce", strict("rxd FI_PROVIDER=verbs,tcp,ofi_rxm,ofi_rxd"))}});
+}
+
+TEST_CASE("Between hosts, only RDMA hardware on an admitted network takes the place of TCP") {
+    if (harness::run({"unshare", "-rmn", "true"}).status != 0) {
+        WARN("skipped: this user cannot make namespaces");
+        return;
+    }
+    // `device` sets up dev0 in its folder of /sys. The stand-in is on lo, and the other network on vpn.
+    const auto between_hosts = [](const std::string& device, const std::string& options) {
+        const std::string script =
+            "mount -t tmpfs none /sys/class; mkdir -p /sys/class/infiniband/dev0; cd /sys/class/infiniband/dev0; " +
+            device + "; PATH=$PATH:/usr/sbin; ip link set lo up; ip link add vpn up type veth; ip link set veth0 up; " +
+            "ip address add 10.9.0.1/24 dev vpn; " +
+            job(strict("verbs") + " MINIMPI_LOG=transport", "-launcher fork -H a,b " + options, SUBJECT,
+                "first-allreduce")[2];
+        return Words{"unshare", "-rmn", "sh", "-ec", script, SUBJECT};
+    };
+    const Words by_ofi{"rank 1 is reached by ofi"};
+    const Words by_tcp{"rank 1 is reached by tcp"};
+    check_jobs({{between_hosts(":", ""), 0, by_ofi},
+                {between_hosts(":", "-iface lo,vpn"), 0, by_ofi},
+                {between_hosts(":", "-iface vpn"), 0, {by_tcp[0], "MINIMPI_TCP_INTERFACES leaves its network out"}},
+                {between_hosts(":", "--mca btl_tcp_if_exclude 127.0.0.0/8"), 0, by_tcp},
+                {between_hosts(":", "--mca btl ^openib"), 0, by_tcp},
+                {between_hosts(":", "--mca btl openib,self -iface vpn"), 0, by_ofi},
+                {between_hosts("echo eth0 >parent", ""), 0, by_tcp},
+                {between_hosts("echo eth0 >parent; mkdir ../mlx5_0", ""), 0, {by_tcp[0], "would not encrypt"}},
+                {between_hosts("echo eth0 >parent", "--mca btl openib,tcp,self"), 0, by_tcp},
+                {between_hosts("echo Software iWARP stack >node_desc", ""), 0, by_tcp}});
 }
 
 TEST_CASE("A rank sleeps only on a wait object that will wake it") {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <map>
 #include <string>
@@ -96,6 +97,11 @@ void handlers() {
     expect(std::signal(SIGINT, SIG_DFL) == SIG_IGN, "an ignored signal stays so");
 }
 
+void no_job_key() {
+    MPI_Barrier(MPI_COMM_WORLD);
+    expect(!std::getenv("FI_OPX_UUID"), "its children do not inherit the job's key");
+}
+
 void without_libfabric() {
     MPI_Barrier(MPI_COMM_WORLD);
     expect(!dlopen("libfabric.so.1", RTLD_NOW | RTLD_NOLOAD), "libfabric is not loaded");
@@ -108,7 +114,7 @@ int main(int argc, char** argv) {
         {"first-allreduce", first_allreduce},       {"long-absence", long_absence},
         {"flood-and-one-more", flood_and_one_more}, {"handlers", handlers},
         {"killed", interrupted<SIGKILL>},           {"stopped", interrupted<SIGSTOP>},
-        {"without-libfabric", without_libfabric}};
+        {"without-libfabric", without_libfabric},   {"no-job-key", no_job_key}};
     std::signal(SIGTERM, on_signal);
     std::signal(SIGINT, SIG_IGN);
     MPI_Init(&argc, &argv);

@@ -15,7 +15,11 @@
 //     no-memory    every third registration fails
 //     bad-reads    reads end in an error
 //     one-shot     as cxi: reading the queue disarms its wait object, until fi_trywait
-//     psm2         has that name, and its wait object, which nothing but reading the queue signals
+//     psm2         has that name, and its wait object, which nothing but reading the queue signals; wants a job key
+//     opx          has that name, and wants a job key
+//     efa          has that name, echoes FI_MR_LOCAL, and wants it left out again
+//     verbs        is verbs;ofi_rxm on the device dev0, whose endpoint must not be closed
+//     rxd          is verbs;ofi_rxd on that device
 //     direct       lists first an efa-direct, whose messages are shorter than it says
 #include <dlfcn.h>
 #include <rdma/fi_endpoint.h>
@@ -23,10 +27,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 namespace {
 
@@ -59,6 +65,7 @@ Hook<fi_ops_mr> memory_calls;
 Hook<fi_ops_cq> queue_calls;
 Hook<fi_ops_msg> message_calls;
 Hook<fi_ops_rma> rma_calls;
+Hook<fi_ops> endpoint_calls;
 
 fi_info* real_info;
 constexpr std::size_t small_message = 4096;
@@ -207,20 +214,46 @@ int open_queue(fid_domain* domain, fi_cq_attr* wanted, fid_cq** made, void* cont
     return 0;
 }
 
+int close_endpoint(fid* endpoint) {
+    demand(!has("verbs"), "a message that arrives now is handed to a freed connection");
+    return endpoint_calls.real.close(endpoint);
+}
+
 int open_endpoint(fid_domain* domain, fi_info*, fid_ep** made, void* context) {
     if (const int error = domain_calls.real.endpoint(domain, real_info, made, context)) return error;
     message_calls.replace((*made)->msg).send = start_send;
     message_calls.ours.recv = start_receive;
+    endpoint_calls.replace((*made)->fid.ops).close = close_endpoint;
     rma_calls.replace((*made)->rma).read = start_read;
     return 0;
 }
 
-int open_domain(fid_fabric* fabric, fi_info*, fid_domain** made, void* context) {
+/// Prints the key, which has the form of `pattern`.
+void demand_job_key(const char* variable, std::string_view pattern) {
+    const char* const key = std::getenv(variable);
+    const auto fits = [](char wanted, char given) { return wanted == 'x' ? std::isxdigit(given) != 0 : given == '-'; };
+    demand(key && std::ranges::equal(pattern, std::string_view(key), fits), "there is no job key");
+    std::printf("key %s\n", key);
+}
+
+int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* context) {
+    demand(!has("efa") || !(info->domain_attr->mr_mode & FI_MR_LOCAL), "the cache of registrations is turned off");
+    if (has("opx")) demand_job_key("FI_OPX_UUID", "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx");
+    if (has("psm2")) demand_job_key("FI_PSM2_UUID", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
     if (const int error = fabric_calls.real.domain(fabric, real_info, made, context)) return error;
     domain_calls.replace((*made)->ops).cq_open = open_queue;
     domain_calls.ours.endpoint = open_endpoint;
     memory_calls.replace((*made)->mr).reg = register_memory;
     return 0;
+}
+
+const char* provider_name() {
+    if (has("verbs")) return "verbs;ofi_rxm";
+    if (has("rxd")) return "verbs;ofi_rxd";
+    for (const char* name : {"psm2", "opx", "efa"}) {
+        if (has(name)) return name;
+    }
+    return "cxi";
 }
 
 [[gnu::destructor]] void report() {
@@ -243,9 +276,13 @@ int fi_getinfo(std::uint32_t version, const char* node, const char* service, std
 
     fi_info* info = *found = fi_dupinfo(real_info);
     std::free(info->fabric_attr->prov_name);
-    info->fabric_attr->prov_name = strdup(has("psm2") ? "psm2" : "verbs;ofi_rxm");
+    info->fabric_attr->prov_name = strdup(provider_name());
+    if (has("verbs") || has("rxd")) {
+        std::free(info->domain_attr->name);
+        info->domain_attr->name = strdup("dev0");
+    }
     info->mode = mode;
-    info->domain_attr->mr_mode = mr_mode;
+    info->domain_attr->mr_mode = mr_mode | (has("efa") ? hints->domain_attr->mr_mode & FI_MR_LOCAL : 0);
     if (has("endpoint")) info->domain_attr->mr_key_size = 2;
     if (has("small")) {
         info->ep_attr->max_msg_size = small_message;
