@@ -38,4 +38,15 @@ inline void memory_fence() {
 #endif
 }
 
+/// Orders this thread's earlier loads before its later loads and stores.
+inline void load_fence() {
+#if defined(__x86_64__)
+    asm volatile("" ::: "memory");
+#elif defined(__aarch64__)
+    asm volatile("dmb ishld" ::: "memory");
+#else
+    __sync_synchronize();
+#endif
+}
+
 }  // namespace minimpi

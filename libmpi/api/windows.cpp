@@ -12,25 +12,28 @@ std::size_t checked_region(const void* base, MPI_Aint size) {
     return non_negative(size, "size", MPI_ERR_SIZE);
 }
 
+bool allocates(Flavor flavor) { return flavor == Flavor::allocate || flavor == Flavor::shared; }
+
 /// `baseptr` is used only by the flavors that allocate.
 int make_window(CallSite site, rma::Contribution own, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
     return guard(site, comm, [&] {
-        output(win, "win") = MPI_WIN_NULL;
-        Communicator& parent = intracommunicator(comm);
-        const Info& wishes = hints(info);
-        non_negative(own.size, "size", MPI_ERR_SIZE);
-        if (own.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, which is not positive", own.unit);
-        const bool allocates = own.flavor == Flavor::allocate || own.flavor == Flavor::shared;
-        if (allocates) {
-            output(static_cast<void**>(baseptr), "baseptr");
-            own.alignment = alignment_asked_by(wishes);
-            const std::string* apart = wishes.get("alloc_shared_noncontig");
-            own.apart = own.flavor == Flavor::allocate || (apart && *apart == "true");
-        }
-
-        const auto made = make_ref<rma::Window>(parent, own);
-        made->hints.update(wishes);
-        if (allocates) *static_cast<void**>(baseptr) = made->memory().own().base;
+        if (win) *win = MPI_WIN_NULL;
+        const Info* wishes = nullptr;
+        const auto made = rma::Window::create(intracommunicator(comm), [&] {
+            output(win, "win");
+            wishes = &hints(info);
+            non_negative(own.size, "size", MPI_ERR_SIZE);
+            if (own.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, which is not positive", own.unit);
+            if (allocates(own.flavor)) {
+                output(static_cast<void**>(baseptr), "baseptr");
+                own.alignment = alignment_asked_by(*wishes);
+                const std::string* apart = wishes->get("alloc_shared_noncontig");
+                own.apart = own.flavor == Flavor::allocate || (apart && *apart == "true");
+            }
+            return own;
+        });
+        made->hints.update(*wishes);
+        if (allocates(own.flavor)) *static_cast<void**>(baseptr) = made->memory().own().base;
         *win = made->give_handle();
     });
 }
@@ -41,22 +44,13 @@ rma::Attachments& attachments_of(MPI_Win win) {
     return memory.attachments;
 }
 
-/// The first segment that can be shared and has memory, or else the first of all.
-int first_rank_with_memory(rma::Window& queried) {
-    for (int rank = 0; rank < queried.group().size(); ++rank) {
-        const rma::Segment& segment = queried.memory().segment(rank);
-        if (segment.direct() && segment.size > 0) return rank;
-    }
-    return 0;
-}
-
 template <class Integer>
 int query_shared(CallSite site, MPI_Win win, int rank, MPI_Aint* size, Integer* disp_unit, void* baseptr) {
     return guard(site, win, [&] {
         rma::Window& queried = window(win);
         if (queried.memory().flavor() == Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win is a dynamic window");
         const rma::Segment& segment = queried.memory().segment(
-            target_in(queried, rank, "rank") == MPI_PROC_NULL ? first_rank_with_memory(queried) : rank);
+            target_in(queried, rank, "rank") == MPI_PROC_NULL ? queried.memory().first_with_memory() : rank);
         output(size, "size") = segment.direct() ? segment.size : 0;
         output(disp_unit, "disp_unit") = or_undefined<Integer>(segment.unit);
         output(static_cast<void**>(baseptr), "baseptr") = segment.base;

@@ -20,8 +20,7 @@ ErrorHandler* ErrorHandler::find(MPI_Errhandler handle) {
 int invoke_handler(const ErrorRoute& route, int code, std::string_view detail) {
     const char* function = Call::current().site().function;
     const Ref<ErrorHandler> handler = route.handler;
-    // MPI_ERRORS_ABORT may end more than the communicator's processes, and a job never runs on without a rank.
-    if (!handler || (handler->predefined() && handler->handle() != MPI_ERRORS_RETURN)) {
+    if (!handler || handler->fatal()) {
         Process::abort(code, text("failed in {}: {} ({})", function, detail, error_codes::name_of(code)));
     }
     error_codes::remember_detail(code, text("{}: {}", function, detail));

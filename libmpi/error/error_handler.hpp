@@ -22,6 +22,9 @@ public:
     /// Null for a null, freed or garbage handle.
     static ErrorHandler* find(MPI_Errhandler handle);
 
+    /// MPI_ERRORS_ABORT may end more than the communicator's processes, and a job never runs on without a rank.
+    bool fatal() const { return predefined() && handle() != MPI_ERRORS_RETURN; }
+
     const Target target = Target::any;
     /// Null for the predefined handlers.
     Function* const function = nullptr;

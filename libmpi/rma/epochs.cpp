@@ -3,7 +3,6 @@
 #include "libmpi/rma/epochs.hpp"
 
 #include "libmpi/runtime/process.hpp"
-#include "support/cpu.hpp"
 
 namespace minimpi::rma {
 
@@ -50,7 +49,7 @@ void Epochs::finish_all(Where where) {
         for (int rank = 0; where == Where::target && rank < comm_.size(); ++rank) remote_.start_flush(rank);
         for (int rank = 0; rank < comm_.size(); ++rank) remote_.finish(rank);
     }
-    if (where == Where::target) memory_fence();
+    complete_direct(where);
 }
 
 void Epochs::report_refusals() {

@@ -47,7 +47,7 @@ public:
     void flush(int rank, Where where) {
         require_locked(rank);
         if (!memory_.segment(rank).direct()) return flush_remote(rank, where);
-        if (where == Where::target) memory_fence();
+        complete_direct(where);
         poll();
     }
     void flush_all(Where where);
@@ -88,6 +88,10 @@ private:
 
         bool open() const { return permit >= Permit::given; }
     };
+
+    /// Direct operations are loads and stores that the processor may still reorder with what the program does next. At
+    /// the origin a get must have read its values; at the target a put must be visible too.
+    static void complete_direct(Where where) { where == Where::target ? memory_fence() : load_fence(); }
 
     void admit_slowly(int rank);
     void require_no_access() const;

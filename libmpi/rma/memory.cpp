@@ -8,6 +8,7 @@
 #include "datatypes/runs.hpp"
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/runtime/process.hpp"
+#include "support/cgroup.hpp"
 
 namespace minimpi::rma {
 namespace {
@@ -37,12 +38,20 @@ std::vector<std::uint64_t> allocate_together(Communicator& comm, FunctionRef<std
     return all;
 }
 
-/// Pages of the arena are taken only when touched, which is too late for an error code.
-void check_host_can_hold(std::size_t size) {
+std::size_t usable_memory() {
     struct sysinfo host {};
     checked(::sysinfo(&host), "sysinfo");
-    const std::size_t capacity = (host.totalram + host.totalswap) * host.mem_unit;
-    if (size > capacity) fail(MPI_ERR_NO_MEM, "its ranks on this host ask for more than the host's {} bytes", capacity);
+    return cgroup::usable_memory(host.totalram * host.mem_unit, host.totalswap * host.mem_unit);
+}
+
+/// Pages of the arena are taken only when touched, which is too late for an error code.
+void check_host_can_hold(std::size_t size) {
+    // Reading the limit takes longer than making a window, so only a size that seems too large has it read again.
+    static constinit std::size_t capacity = MiB;
+    if (size > capacity) capacity = usable_memory();
+    if (size <= capacity) return;
+    fail(MPI_ERR_NO_MEM, "its ranks on this host ask for more than the {} bytes that the host and their cgroup allow",
+         capacity);
 }
 
 }  // namespace
@@ -52,6 +61,9 @@ struct Memory::Share {
     MPI_Aint unit;
     std::uint64_t alignment;
     std::uint64_t apart;
+    Flavor flavor;
+    /// The class of its refusal, if any.
+    int error;
 };
 
 Memory::Lease::~Lease() {
@@ -60,17 +72,32 @@ Memory::Lease::~Lease() {
 
 Memory::Memory(Communicator& comm, const Contribution& own)
     : group_(&comm.local_group()), flavor_(own.flavor), segments_(comm.size()) {
+    const std::vector<Share> shares = agree(comm, own);
     find_neighbours();
     if (neighbours_.size() == 1) {
         private_locks_ = std::make_unique<Locks>();
         segments_[comm.rank()] = {own.base, private_locks_.get()};
     }
-    const std::vector<Share> shares = gather_from_all(comm, Share{own.size, own.unit, own.alignment, own.apart});
     for (int rank = 0; rank < comm.size(); ++rank) {
         segments_[rank].size = flavor_ == Flavor::dynamic ? std::numeric_limits<MPI_Aint>::max() : shares[rank].size;
         segments_[rank].unit = shares[rank].unit;
     }
     if (flavor_ == Flavor::allocate || flavor_ == Flavor::shared) allocate(comm, shares);
+}
+
+std::vector<Memory::Share> Memory::agree(Communicator& comm, const Contribution& own) {
+    const int error = own.refusal ? own.refusal->code() : MPI_SUCCESS;
+    std::vector<Share> shares =
+        gather_from_all(comm, Share{own.size, own.unit, own.alignment, own.apart, own.flavor, error});
+    if (own.refusal) throw Error(*own.refusal);
+    for (int rank = 0; rank < comm.size(); ++rank) {
+        if (shares[rank].error != MPI_SUCCESS) fail(shares[rank].error, "rank {} of comm gave a bad argument", rank);
+    }
+    for (int rank = 0; rank < comm.size(); ++rank) {
+        if (shares[rank].flavor == own.flavor) continue;
+        fail(MPI_ERR_RMA_FLAVOR, "rank {} of comm called another constructor of windows", rank);
+    }
+    return shares;
 }
 
 void Memory::find_neighbours() {
@@ -136,6 +163,11 @@ void Memory::allocate(Communicator& comm, const std::vector<Share>& shares) {
         if (!apart_ || shares[rank].size > 0) segments_[rank].base = mapping_.data() + offsets[rank];
         segments_[rank].locks = locks++;
     }
+}
+
+int Memory::first_with_memory() const {
+    const auto first = std::ranges::find_if(segments_, [](const Segment& it) { return it.size > 0; });
+    return first == segments_.end() ? 0 : static_cast<int>(first - segments_.begin());
 }
 
 bool Memory::exposes(Count offset, std::size_t size) const {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "datatypes/layout.hpp"
@@ -37,6 +38,8 @@ struct Contribution {
     std::size_t alignment = 1;
     /// Whether the segment need not follow that of the rank before.
     bool apart = true;
+    /// Set, in place of all else, if the arguments were bad.
+    std::optional<Error> refusal;
 };
 
 /// One rank's part of a window.
@@ -57,13 +60,15 @@ struct Segment {
 /// then the segments. It may be destroyed once no rank uses it.
 class Memory {
 public:
-    /// Collective. If the memory cannot be had, it throws on every rank.
+    /// Collective. If a rank refuses or the memory cannot be had, it throws on every rank.
     Memory(Communicator& comm, const Contribution& own);
     Memory(const Memory&) = delete;
 
     Flavor flavor() const { return flavor_; }
     const Segment& segment(int rank) const { return segments_[rank]; }
     const Segment& own() const { return segments_[group_->rank()]; }
+    /// The lowest rank whose segment is not empty, or else 0.
+    int first_with_memory() const;
     /// Whether segments that were allocated may have gaps between them.
     bool apart() const { return apart_; }
     bool all_direct() const { return neighbours_.size() == segments_.size(); }
@@ -104,6 +109,7 @@ private:
 
     void check_attached(Buffer own) const;
     [[noreturn, gnu::cold]] void refuse_range(Place place) const;
+    static std::vector<Share> agree(Communicator& comm, const Contribution& own);
     void find_neighbours();
     void allocate(Communicator& comm, const std::vector<Share>& shares);
 

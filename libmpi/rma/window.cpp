@@ -39,6 +39,18 @@ public:
 
 }  // namespace
 
+Ref<Window> Window::create(Communicator& parent, FunctionRef<Contribution()> check_arguments) {
+    Contribution own{};
+    try {
+        own = check_arguments();
+    } catch (const Error& error) {
+        // The job is about to end, and this rank alone can say why.
+        if (parent.error_handler->fatal()) throw;
+        own.refusal = error;
+    }
+    return make_ref<Window>(parent, own);
+}
+
 Window::Window(Communicator& parent, const Contribution& own)
     : comm_(construct::next_child(parent, &parent.local_group())),
       facts_{own.size, std::in_range<int>(own.unit) ? static_cast<int>(own.unit) : MPI_UNDEFINED,
@@ -53,6 +65,7 @@ Window::Window(Communicator& parent, const Contribution& own)
 
 MPI_Request Window::start_with_request(const Transfer& transfer) {
     MPI_Request request = Request::submit(std::make_unique<TransferRequest>(*this, transfer));
+    load_fence();  // A direct get is complete now, as after MPI_Win_flush_local.
     // Waiting for a request that is complete already makes no progress, and a program may poll with such.
     if (Request::find(request)->complete()) epochs_.poll();
     return request;

@@ -16,7 +16,9 @@ namespace minimpi::rma {
 /// the target's Server. The two meet at the segment's locks, so origins of both kinds may mix.
 class Window final : public Object<Window, MPI_Win> {
 public:
-    /// Collective over `parent`, an intracommunicator.
+    /// Collective over `parent`, an intracommunicator. If `check_arguments` throws an Error on one rank, all throw.
+    static Ref<Window> create(Communicator& parent, FunctionRef<Contribution()> check_arguments);
+
     Window(Communicator& parent, const Contribution& own);
 
     /// Null for a null, freed or garbage handle.

@@ -112,6 +112,40 @@ TEST_CASE("the segments of a shared window follow each other, and every rank can
     MPI_Comm_free(&host);
 }
 
+TEST_CASE("MPI_PROC_NULL stands for the lowest rank with memory, whether or not that can be shared") {
+    const World world;
+    const int lowest = GENERATE(0, 1) % world.size;
+    std::array<char, 64> own{};
+    MPI_Win win = MPI_WIN_NULL;
+    MPI_Win_create(own.data(), world.rank < lowest ? 0 : 10 + world.rank, 1 + world.rank, MPI_INFO_NULL, world, &win);
+    MPI_Aint size = -1;
+    int unit = 0;
+    void* base = nullptr;
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &size, &unit, &base);
+    CHECK(size == (world.rank == lowest ? 10 + lowest : 0));
+    CHECK(unit == 1 + lowest);
+    CHECK(base == (world.rank == lowest ? own.data() : nullptr));
+    MPI_Win_free(&win);
+}
+
+TEST_CASE("a constructor fails on all ranks if one gives a bad argument or calls another") {
+    const World world;
+    const bool odd = world.rank == world.size - 1;
+    void* base = nullptr;
+    MPI_Win win = MPI_WIN_NULL;
+    CHECK(MPI_Win_create(&base, odd ? -1 : 1, 1, MPI_INFO_NULL, world, &win) == MPI_ERR_SIZE);
+    CHECK(MPI_Win_allocate(1, odd ? 0 : 1, MPI_INFO_NULL, world, &base, &win) == MPI_ERR_DISP);
+    CHECK(MPI_Win_allocate_shared(1, 1, MPI_INFO_NULL, world, odd ? nullptr : &base, &win) == MPI_ERR_ARG);
+    CHECK(MPI_Win_create_dynamic(MPI_INFO_NULL, world, odd ? nullptr : &win) == MPI_ERR_ARG);
+    if (world.size > 1) {
+        CHECK((odd ? MPI_Win_create_dynamic(MPI_INFO_NULL, world, &win)
+                   : MPI_Win_allocate(1, 1, MPI_INFO_NULL, world, &base, &win)) == MPI_ERR_RMA_FLAVOR);
+    }
+    REQUIRE(MPI_Win_allocate(1, 1, MPI_INFO_NULL, world, &base, &win) == MPI_SUCCESS);
+    CHECK(MPI_Win_fence(0, win) == MPI_SUCCESS);
+    MPI_Win_free(&win);
+}
+
 TEST_CASE("allocated memory is as aligned as was asked") {
     const World world;
     MPI_Info info = MPI_INFO_NULL;
