@@ -51,6 +51,16 @@ std::optional<std::size_t> claim(CopyProgress& progress, std::uint32_t serial, E
     }
 }
 
+/// Undoes the latest claim at the back, where only the sender claims. Relaxed, as the claim was.
+void return_claim(CopyProgress& progress) {
+    progress.claims.fetch_add(std::bit_cast<std::uint64_t>(Claims{0, 0, 1}), std::memory_order_relaxed);
+}
+
+bool any_unclaimed(const CopyProgress& progress) {
+    const auto claims = std::bit_cast<Claims>(progress.claims.load(std::memory_order_relaxed));
+    return claims.front != claims.back;
+}
+
 /// Valgrind cannot see another process write to this one, and would report the bytes as uninitialised. It also reports
 /// padding that a system call sends.
 bool under_valgrind() {
@@ -96,7 +106,7 @@ bool SingleCopy::sender_attends(const Ticket& ticket) { return ticket[senders_at
 
 void SingleCopy::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
     fetches_.push_back({ticket, buffer, &transfer});
-    if (stage_ == Stage::waiting) begin(fetches_.front());
+    if (fetches_.size() == 1) begin(fetches_.front());
 }
 
 // Reading the peer's name also shows that its pid means the same here, which it need not across pid namespaces.
@@ -120,7 +130,6 @@ void SingleCopy::begin(const Fetch& fetch) {
     connection_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
     connection_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
     chunks_pulled_ = 0;
-    stage_ = Stage::pulling;
     // In a crowd, a sender with other things to do is better left to them. One that only waits may take even the only
     // chunk, while this side is busy with other senders.
     const bool help_pays = crowded_ ? sender_attends(fetch.ticket) : claims.back > 1;
@@ -135,27 +144,30 @@ void SingleCopy::begin(const Fetch& fetch) {
 }
 
 bool SingleCopy::can_progress() {
-    return busy() && (stage_ == Stage::pulling || (all_pushed() && connection_.has_room(sizeof(Control))));
+    return busy() &&
+           (any_unclaimed(connection_.copy_from_peer()) || (all_pushed() && connection_.has_room(sizeof(Control))));
 }
 
 bool SingleCopy::progress() {
     const Fetch fetch = fetches_.front();
-    if (stage_ == Stage::pulling) {
+    if (const auto chunk = claim(connection_.copy_from_peer(), serial_, End::front)) {
         const Chunks chunks(fetch.buffer.size(), fewest_chunks_);
-        if (const auto chunk = claim(connection_.copy_from_peer(), serial_, End::front)) {
-            const std::size_t offset = chunks.offset(*chunk);
-            const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
-            if (copy(Direction::pull, target, fetch.ticket[source_address] + offset)) ++chunks_pulled_;
-            return true;
+        const std::size_t offset = chunks.offset(*chunk);
+        const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
+        if (copy(Direction::pull, target, fetch.ticket[source_address] + offset)) {
+            ++chunks_pulled_;
+        } else if (errno != ESRCH) {  // A peer that has died is the launcher's to report, which knows the cause.
+            directory_.lose(peer_, text("cannot copy a message between this rank and rank {}: {}. If both buffers are "
+                                        "valid and long enough, set MINIMPI_SINGLE_COPY=off",
+                                        peer_.rank, std::strerror(errno)));
         }
-        stage_ = Stage::awaiting_pushes;
+        return true;
     }
     // The sender is told first, since this process may not call again for a long time once its own side is done.
     if (!all_pushed() || !write_control({.kind = Control::Kind::done, .transfer = fetch.ticket[senders_transfer]})) {
         return false;
     }
     fetches_.pop_front();
-    stage_ = Stage::waiting;
     if (busy()) begin(fetches_.front());
     fetch.transfer->on_transferred();
     return true;
@@ -172,7 +184,7 @@ void SingleCopy::on_control(ByteView record) {
     if (control.kind == Control::Kind::done) {
         --offers_;
         reinterpret_cast<Transfer*>(control.transfer)->on_transferred();
-    } else if (reaches_peer() && !under_valgrind()) {
+    } else if (pushes_ && reaches_peer() && !under_valgrind()) {
         push_chunks(control);
     }
 }
@@ -183,7 +195,12 @@ void SingleCopy::push_chunks(const Control& invitation) {
     while (const auto chunk = claim(progress, invitation.serial, End::back)) {
         const std::size_t offset = chunks.offset(*chunk);
         const ByteSpan source(reinterpret_cast<std::byte*>(invitation.source + offset), chunks.size(*chunk));
-        if (!copy(Direction::push, source, invitation.target + offset)) return;
+        if (!copy(Direction::push, source, invitation.target + offset)) {
+            // Seccomp may allow reading alone. If a buffer is at fault, the receiver finds that out.
+            pushes_ = false;
+            return_claim(progress);
+            return connection_.wake_peer();
+        }
         // Release: pairs with the acquire in `all_pushed`.
         progress.chunks_pushed.fetch_add(1, std::memory_order_release);
         connection_.wake_peer();
@@ -204,14 +221,7 @@ bool SingleCopy::copy(Direction direction, ByteSpan local, std::uintptr_t remote
         const iovec here{local.data(), local.size()};
         const iovec there{reinterpret_cast<void*>(remote), local.size()};
         const ssize_t copied = call(connection_.peer_mailbox().pid, &here, 1, &there, 1, 0);
-        if (copied < 0) {
-            // A peer that has died is the launcher's to report, which knows the cause.
-            if (errno == ESRCH) return false;
-            directory_.lose(peer_, text("cannot copy a message between this rank and rank {}: {}. If both buffers are "
-                                        "valid and long enough, set MINIMPI_SINGLE_COPY=off",
-                                        peer_.rank, std::strerror(errno)));
-            return false;
-        }
+        if (copied < 0) return false;
         local = local.subspan(copied);
         remote += copied;
     }

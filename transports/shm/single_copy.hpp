@@ -11,7 +11,8 @@ namespace minimpi::transports::shm {
 /// Moves large buffers between this process and one peer with process_vm_readv and process_vm_writev.
 ///
 /// The receiver pulls chunks from the front and invites the sender to push chunks from the back. Each claims one at a
-/// time, so two cores share the work when both are at hand, and a sender that is computing delays nothing.
+/// time, so two cores share the work when both are at hand, and a sender that is computing delays nothing. A sender
+/// that may not write to the receiver returns its chunk.
 class SingleCopy {
 public:
     /// Lets the other ranks of the host reach this process's memory. `name` stays where it is.
@@ -52,6 +53,7 @@ private:
     bool write_control(const Control& control);
 
     enum class Direction { pull, push };
+    /// Sets errno if it fails.
     bool copy(Direction direction, ByteSpan local, std::uintptr_t remote);
 
     Connection& connection_;
@@ -59,13 +61,13 @@ private:
     Directory& directory_;
     bool crowded_;
     std::optional<bool> reaches_peer_;
+    bool pushes_ = true;
 
     /// That the peer has yet to fetch.
     std::size_t offers_ = 0;
 
     /// Only the first is under way.
     std::list<Fetch> fetches_;
-    enum class Stage { waiting, pulling, awaiting_pushes } stage_ = Stage::waiting;
     /// Tells the claims of this fetch from those of earlier ones, whose invitations may still be unread.
     std::uint32_t serial_ = 0;
     std::size_t fewest_chunks_ = 0;
