@@ -96,11 +96,15 @@ class Recall final : public Operation {
 public:
     Recall(Peer& from, MessageNumber which) : peer(from), message(which) {}
 
+    bool answered() const { return answered_; }
+
     Peer& peer;
     const MessageNumber message;
 
 private:
     friend class Outbound;
+
+    bool answered_ = false;
 };
 
 class Receive final : public Operation, public transports::Transfer {

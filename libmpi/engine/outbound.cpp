@@ -73,6 +73,7 @@ void Outbound::on_recalled(const frames::Recalled& frame) {
         send->complete();
     }
     Recall& recall = *reinterpret_cast<Recall*>(frame.recall);
+    recall.answered_ = true;
     recall.cancelled_ = frame.succeeded != 0;
     recall.end();
 }
@@ -140,6 +141,8 @@ bool Outbound::write_first_frame(Send& send) {
         return write_announcement(send);
     if (!paid_for) return peer.pool_is_dry_ && write_announcement(send);
 
+    // An earlier try, without credit, may have made an offer and then found no room.
+    withdraw_offer(send);
     const Token token = send.synchronous ? frames::token_of(send) : 0;
     const frames::Begin header{{frames::Kind::begin, send.number_}, send.envelope, size, token};
     if (!write_part(send, bytes_of(header))) return false;
@@ -156,8 +159,7 @@ bool Outbound::may_push(const Send& send) {
 bool Outbound::write_push(Send& send) {
     Peer& peer = send.peer;
     const std::size_t size = send.wanted_;
-    // An earlier try, without credit, may have made an offer and then found no room.
-    withdraw_offer(send);
+    withdraw_offer(send);  // As for an eager send.
     std::byte* room = peer.channel_.reserve(sizeof(frames::Push));
     if (!room) return false;
     const bool waits = size > peer.eager_limit_;
