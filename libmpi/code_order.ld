@@ -7,7 +7,8 @@ SECTIONS
         /* A small message or collective. A rank that shares its core finds the TLB empty at each turn, and every page
            that it touches costs as much as some hundred instructions. */
         *(.text.*6Engine4wait* .text.*6Engine4test* .text.*6Engine8progress* .text.*6Engine8on_frame* .text.*4Pace*)
-        *(.text.*Transport4poll* .text.*10ShmChannel* .text.*7Inbound8on_frame* .text.*11RequestList*)
+        *(.text.*Transport4poll* .text.*10ShmChannel* .text.*5Alarm* .text.*neighbours_may_sleep*)
+        *(.text.*7Inbound8on_frame* .text.*11RequestList*)
         *(.text.PMPI_Send .text.PMPI_Recv .text.PMPI_Isend .text.PMPI_Irecv)
         *(.text.PMPI_Barrier .text.PMPI_Allreduce .text.PMPI_Bcast .text._ZNK7minimpi3api14CollectiveCall*)
         *(.text.*7Vectors4take* .text.*9allreduce* .text.*7barrier* .text.*9broadcast*)
@@ -20,7 +21,7 @@ SECTIONS
         *(.text.PMPI_Init .text.PMPI_Finalize .text.PMPI_Comm_rank .text.PMPI_Comm_size)
         *(.text._ZN*7minimpi7Process* .text._ZN*7minimpi5world* .text._ZN*7minimpi6engine* .text.*10transports3shm*)
         *(.text._ZN*7minimpi12Communicator* .text._ZN*7minimpi5Group* .text._ZN*7minimpi4coll*)
-        *(.text.*11AgentClient* .text._ZN*7minimpi11SharedArena*)
+        *(.text.*11AgentClient* .text._ZN*7minimpi11SharedArena* .text.*7minimpi4lock* .text.*10membarrier*)
     }
 }
 INSERT BEFORE .text;

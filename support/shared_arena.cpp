@@ -7,27 +7,42 @@
 #include <cerrno>
 
 #include "support/bytes.hpp"
+#include "support/free_list.hpp"
 
 namespace minimpi {
+namespace {
 
-// Relaxed ordering is enough: they are numbers that publish no other memory.
+/// Whole pages, of which only those in use cost memory.
+constexpr std::size_t header_size = MiB;
+
+}  // namespace
+
 struct SharedArena::Header {
-    std::atomic<Offset> allocated;
+    // Relaxed ordering is enough: they are numbers that publish no other memory.
     std::atomic<Offset> common_region;
     std::atomic<int> tally;
-    std::atomic<int> sleepers;
+
+    /// Of what follows the header.
+    FreeList free;
 };
 
+// The file reaches past the header before any hole is noted.
 SharedArena::SharedArena(UniqueFd file) : file_(std::move(file)) {
+    static_assert(sizeof(Header) <= header_size);
     grow_to(page_size());
-    header_ = map(0, page_size());
+    header_ = map(0, header_size);
 }
 
 SharedArena::Offset SharedArena::allocate(std::size_t size) {
     size = round_up(size, page_size());
-    const Offset region = page_size() + header().allocated.fetch_add(size, std::memory_order_relaxed);
-    grow_to(region + size);
-    return region;
+    const Offset start = header().free.take(size);
+    try {
+        grow_to(header_size + start + size);
+    } catch (...) {
+        header().free.give_back(start, size);
+        throw;
+    }
+    return header_size + start;
 }
 
 SharedArena::Offset SharedArena::common_region(std::size_t size) {
@@ -40,13 +55,15 @@ SharedArena::Offset SharedArena::common_region(std::size_t size) {
 }
 
 void SharedArena::release(Offset region, std::size_t size) {
-    // If this fails, the pages merely stay until the job ends.
-    ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(region),
-                static_cast<off_t>(round_up(size, page_size())));
+    size = round_up(size, page_size());
+    while (::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(region),
+                       static_cast<off_t>(size)) < 0) {
+        if (errno != EINTR) return;  // Its pages are not zeros, so nobody else may have them.
+    }
+    header().free.give_back(region - header_size, size);
 }
 
 std::atomic<int>& SharedArena::tally() { return header().tally; }
-std::atomic<int>& SharedArena::sleepers() { return header().sleepers; }
 
 void SharedArena::grow_to(Offset end) {
     // Past this limit the kernel would answer with SIGXFSZ.

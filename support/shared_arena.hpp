@@ -11,8 +11,8 @@ namespace minimpi {
 /// Carves up the one anonymous file that the ranks of a host share. Its pages start as zeros and cost nothing until
 /// they are touched.
 ///
-/// A region is named by its offset, which means the same to every rank of the host. Offsets are never reused, so
-/// allocating is one atomic addition, and freeing gives the pages back to the kernel.
+/// A region is named by its offset, which means the same to every rank of the host. Freeing gives its pages back
+/// to the kernel and its offsets to the next region, since the file's size counts against `ulimit -f`.
 class SharedArena {
 public:
     using Offset = std::uint64_t;
@@ -29,14 +29,11 @@ public:
     /// Throws std::system_error.
     Mapping map(Offset region, std::size_t size) const { return {file_.get(), region, size}; }
 
-    /// Frees a region's memory. Mappings of it stay valid and read as zeros.
+    /// Frees a region, from any rank, once no rank uses it. Mappings of it may remain, but may show another's memory.
     void release(Offset region, std::size_t size);
 
     /// A number that all ranks of the host share, for keeping count of regions that are to stay few.
     std::atomic<int>& tally();
-
-    /// How many of the host's ranks sleep, or are about to. While none does, nobody needs waking.
-    std::atomic<int>& sleepers();
 
 private:
     struct Header;

@@ -14,6 +14,7 @@ add_subdirectory(oob)
 add_subdirectory(mpirun)
 add_subdirectory(diagnosis)
 add_subdirectory(transports)
+add_subdirectory(models)
 add_subdirectory(network)
 add_subdirectory(slurm)
 

@@ -139,6 +139,9 @@ public:
     /// Follows every `arm`.
     virtual void disarm() = 0;
 
+    /// If not, what this process has just stored in shared memory needs no `Channel::nudge`.
+    virtual bool neighbours_may_sleep() { return false; }
+
     /// Whether every committed frame would arrive even if this process ended now. If not, polling leads there.
     virtual bool flush() = 0;
 };

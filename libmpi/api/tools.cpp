@@ -55,7 +55,7 @@ MINIMPI_ENTRY(MPI_T_init_thread)(int required, int* provided) {
     const bool is_level = required == MPI_THREAD_SINGLE || required == MPI_THREAD_FUNNELED ||
                           required == MPI_THREAD_SERIALIZED || required == MPI_THREAD_MULTIPLE;
     if (!is_level || !provided) return MPI_T_ERR_INVALID;
-    tools::initialize(required);
+    tools::initialize();
     *provided = required;
     return MPI_SUCCESS;
 }

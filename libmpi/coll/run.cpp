@@ -165,7 +165,7 @@ void perform(Communicator& comm, Plan& plan, Form form) {
     const Identity identity = state.enter(plan, form);
     // Another thread, or the user's operation, may free the communicator or the datatypes meanwhile.
     const Ref<Communicator> kept(&comm);
-    if (Call::current().locks()) plan.keep_layouts();
+    plan.keep_layouts();
     Run run(comm, state, plan, identity);
     if (transfers_watched) {
         note_in_trace(comm, plan, identity);

@@ -1,25 +1,91 @@
 // The library's one lock, and how threads sleep while they have given it up.
+//
+// Every call holds the lock, whatever the thread level, since any thread may open a session or use an info object at
+// any time. So that a program with one thread does not pay for this, the lock can be biased to one thread, its owner,
+// which then takes it with a plain store and a load. Any other thread takes a mutex and revokes the bias:
+//
+//     owner                          other thread, with the mutex
+//       owner_inside = true            biased = false
+//       light fence                    membarrier
+//       if not biased: back out        wait until not owner_inside
+//
+// One of them sees the other's store. The owner has the bias back once it has had the lock to itself for a while.
+// tests/models/biased_lock.pml checks this.
 #pragma once
 
 #include <poll.h>
 
+#include <atomic>
 #include <chrono>
 #include <vector>
 
+#include "support/membarrier.hpp"
+
 namespace minimpi::lock {
+namespace detail {
 
-void acquire();
-void release();
+struct Thread {
+    bool is_owner = false;
+    bool holds_mutex = false;
+};
 
-/// The rest is for the holder of the lock.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Thread this_thread;
 
-/// Lets the threads that are blocked on the lock have it first.
-void pass_around();
+/// Changed only with the mutex, and set only by the owner, so relaxed.
+inline constinit std::atomic<bool> biased{false};
+/// Cleared with release and awaited with acquire, which hands the owner's work to the thread that revokes.
+inline constinit std::atomic<bool> owner_inside{false};
+/// Threads that wait for the lock. Relaxed: the holder reads it again and again.
+inline constinit std::atomic<int> contenders{0};
 
-/// Makes every sleeping thread look again at what it waits for.
 void wake_sleepers();
 
-/// Whether a thread is in `sleep_on`.
+}  // namespace detail
+
+/// False if this thread has to `acquire_mutex` instead.
+[[gnu::always_inline]] inline bool acquire_by_bias() {
+    if (!detail::this_thread.is_owner) return false;
+    detail::owner_inside.store(true, std::memory_order_relaxed);
+    membarrier::light_fence();
+    if (detail::biased.load(std::memory_order_relaxed)) [[likely]] {
+        return true;
+    }
+    detail::owner_inside.store(false, std::memory_order_release);
+    return false;
+}
+
+[[gnu::always_inline]] inline void release_by_bias() { detail::owner_inside.store(false, std::memory_order_release); }
+
+void acquire_mutex();
+void release_mutex();
+inline bool holds_mutex() { return detail::this_thread.holds_mutex; }
+
+/// False if that would mean waiting, or revoking the bias.
+bool try_acquire_mutex();
+
+inline void acquire() {
+    if (!acquire_by_bias()) acquire_mutex();
+}
+
+inline void release() { holds_mutex() ? release_mutex() : release_by_bias(); }
+
+// The rest is for the holder of the lock.
+
+/// Makes this thread the owner, which only one may ever be. It has no effect where membarrier is denied.
+void bias_to_this_thread();
+
+/// A holder that waits must ask this as it spins, and then `pass_around`.
+inline bool contended() { return detail::contenders.load(std::memory_order_relaxed) != 0; }
+
+/// Lets the threads that wait for the lock have it first.
+void pass_around();
+
+/// Makes every sleeping thread look again at what it waits for. While the lock is biased, no other thread sleeps.
+inline void wake_sleepers() {
+    if (holds_mutex()) detail::wake_sleepers();
+}
+
+/// Whether another thread is in `sleep_on`.
 bool has_watchman();
 
 /// Sleeps without the lock until a descriptor is ready, `wake_sleepers` is called, or `limit` has passed. One thread at

@@ -35,7 +35,7 @@ milliseconds coarse_time() {
 
 /// Whether a thread besides this one may call MPI. True if that cannot be found out.
 bool has_further_threads() {
-    if (!Call::current().locks()) return false;
+    if (!Process::current().threads_communicate()) return false;
     const std::unique_ptr<DIR, int (*)(DIR*)> threads(::opendir("/proc/self/task"), ::closedir);
     if (!threads) return true;
     int users_threads = 0;

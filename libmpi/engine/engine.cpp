@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "libmpi/core/call.hpp"
 #include "libmpi/core/error.hpp"
+#include "libmpi/core/lock.hpp"
 #include "support/cpu.hpp"
 #include "support/log.hpp"
 
@@ -16,12 +16,12 @@ Engine::Engine(ProcessName self, int job_size, const Pace& pace, Surroundings& s
     : inbound_(scheduler_, outbound_, credit::pool(job_size)),
       pace_(pace),
       surroundings_(surroundings),
-      job_(self.job),
+      self_(self),
       window_(credit::window(job_size)) {}
 
 void Engine::add_transport(std::unique_ptr<transports::Transport> transport) {
     transports_.push_back(std::move(transport));
-    if (Call::current().locks()) lock::wake_sleepers();
+    lock::wake_sleepers();
 }
 
 Peer& Engine::peer(ProcessName name) {
@@ -36,7 +36,7 @@ Peer& Engine::peer_on(transports::Channel& channel) {
     const ProcessName name = channel.peer();
     // Both sides must assume the same window, and they know only their own job's size.
     const auto [entry, is_new] =
-        peers_.try_emplace(name, channel, name.job == job_ ? window_ : credit::smallest_window);
+        peers_.try_emplace(name, channel, name.job == self_.job ? window_ : credit::smallest_window);
     if (is_new) log(Topic::transport, "rank {} is reached by {}", name.rank, channel.describe());
     channel.user = &entry->second;
     return entry->second;
@@ -48,18 +48,33 @@ void Engine::on_frame(transports::Channel& from, ByteView frame) {
 
 void Engine::on_first_frame(transports::Channel& from, ByteView frame) { inbound_.on_frame(peer_on(from), frame); }
 
+[[gnu::always_inline]] inline bool Engine::move_frames() {
+    bool happened = false;
+    for (const auto& transport : transports_) happened |= transport->poll();
+    happened |= outbound_.progress();
+    return happened;
+}
+
+void Engine::start(Recall& recall, Completion& completion) try {
+    outbound_.start(recall, completion);
+    // This process can answer itself at once. No continuation runs here, so the recall stays alive.
+    for (bool moved = recall.peer.name() == self_; moved && !recall.answered();) moved = move_frames();
+    ++activity_;
+} catch (const std::exception& error) {
+    surroundings_.give_up(error);
+}
+
 bool Engine::progress() {
     bool happened = false;
     try {
-        for (const auto& transport : transports_) happened |= transport->poll();
-        happened |= outbound_.progress();
+        happened = move_frames();
         happened |= scheduler_.run();
     } catch (const std::exception& error) {
         surroundings_.give_up(error);
     }
     if (!happened) return false;
     ++activity_;
-    if (Call::current().locks()) lock::wake_sleepers();
+    lock::wake_sleepers();
     return true;
 }
 
@@ -77,18 +92,17 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
 }
 
 void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook) {
-    const bool locked = Call::current().locks();
     Pace::Lull lull;
     bool told_watchman = false;
     ++activity_;
     while (!done()) {
         if (progress()) {
             lull = {};
-            if (locked) lock::pass_around();
+            if (lock::contended()) lock::pass_around();
             continue;
         }
         switch (outlook == Outlook::late ? Pace::Step::sleep : pace_.next_step(lull)) {
-            case Pace::Step::spin: locked ? lock::pass_around() : cpu_relax(); break;
+            case Pace::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
             case Pace::Step::yield: pace_.yield(); break;
             case Pace::Step::sleep:
                 if (!lock::has_watchman()) {
@@ -107,23 +121,17 @@ void Engine::sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::millisecon
     std::vector<pollfd> descriptors{{surroundings_.descriptor(), POLLIN, 0}};
     for (const auto& more : outside_) descriptors.insert(descriptors.end(), more.begin(), more.end());
     const std::size_t armed = transports_.size();
-    if (sleepers_) ++*sleepers_;
     bool quiet = true;
     for (const auto& transport : transports_) quiet &= transport->arm(descriptors);
     // Peers nudge only a process that is armed, so what they may have changed just before needs another look.
     if (quiet && !scheduler_.has_work() && !done()) {
         const auto limit = scheduler_.waits_for_time() ? nap : std::min(time_limit(), longest_sleep);
-        if (Call::current().locks()) {
-            lock::sleep_on(descriptors, limit);
-        } else {
-            ::poll(descriptors.data(), descriptors.size(), static_cast<int>(limit.count()));
-        }
+        lock::sleep_on(descriptors, limit);
     }
     for (const auto& transport : std::span(transports_).first(armed)) transport->disarm();
-    if (sleepers_) --*sleepers_;
     if (descriptors.front().revents != 0) surroundings_.attend();
     // What woke this thread may be a change in shared memory that another one waits for.
-    if (Call::current().locks()) lock::wake_sleepers();
+    lock::wake_sleepers();
 } catch (const std::exception& error) {
     surroundings_.give_up(error);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <algorithm>
 #include <list>
 #include <map>
 #include <memory>
@@ -65,7 +65,7 @@ public:
     void start(Receive& receive, Message& claimed, Completion& completion) {
         inbound_.start(receive, claimed, completion);
     }
-    void start(Recall& recall, Completion& completion) { outbound_.start(recall, completion); }
+    void start(Recall& recall, Completion& completion);
     void start(Watch& watch, Completion& completion) { scheduler_.start(watch, completion); }
 
     /// Counts as finished something of the caller's own, for which it had raised `completion.pending`.
@@ -106,14 +106,9 @@ public:
     /// The engine's last call.
     void close_transports() { transports_.clear(); }
 
-    /// Counts this process in `sleepers`, which the host's ranks share, from before it arms its transports.
-    void count_sleep_in(std::atomic<int>& sleepers) { sleepers_ = &sleepers; }
-
     /// If not, what this process has just stored in shared memory needs no `Peer::nudge`.
     bool neighbours_may_sleep() const {
-        // No real fence: a sleeper lingers until stores that were under way have landed.
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        return !sleepers_ || sleepers_->load(std::memory_order_relaxed) > 0;
+        return std::ranges::any_of(transports_, [](const auto& it) { return it->neighbours_may_sleep(); });
     }
 
     /// `observer` must outlive the engine.
@@ -130,6 +125,7 @@ private:
     void on_frame(transports::Channel& from, ByteView frame) override;
     [[gnu::noinline]] void on_first_frame(transports::Channel& from, ByteView frame);
     Peer& peer_on(transports::Channel& channel);
+    bool move_frames();
     /// `time_limit` is asked only if it does come to sleep.
     void sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit);
 
@@ -139,9 +135,8 @@ private:
     Pace pace_;
     Surroundings& surroundings_;
     Observer* observer_ = nullptr;
-    std::atomic<int>* sleepers_ = nullptr;
     std::uint64_t activity_ = 0;
-    const JobId job_;
+    const ProcessName self_;
     const std::size_t window_;
     std::map<ProcessName, Peer> peers_;
     std::vector<std::unique_ptr<transports::Transport>> transports_;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "libmpi/core/call.hpp"
+#include "libmpi/core/lock.hpp"
 
 namespace minimpi::engine {
 namespace {
@@ -17,6 +17,8 @@ using std::chrono::microseconds;
 constexpr microseconds patience(2000);
 /// On a crowded core one yield can outlast all patience, though the wait is about to end.
 constexpr unsigned fewest_yields = 16;
+/// On a core of its own, a process has by then spun for about as long as it takes to sleep and be woken.
+constexpr unsigned yields_under_quota = 2;
 /// While the core is known to be shared, looking again is not urgent. After a switch even the clock is slow to read.
 constexpr unsigned yields_between_timings = 8;
 constexpr unsigned timings_between_looks = 16;
@@ -35,8 +37,10 @@ long involuntary_switches() {
 }  // namespace
 
 // Each rank on the core gets its turn in a yield, and a turn that wakes all the others is no computation yet.
-Pace::Pace(int ranks_on_host, int cpus)
+Pace::Pace(int ranks_on_host, int cpus, Quota quota)
     : long_yield_(microseconds(400) + microseconds(200) * ranks_on_host / cpus),
+      busy_cpus_(std::min(ranks_on_host, cpus)),
+      quota_(quota),
       ranks_outnumber_cpus_(ranks_on_host > cpus),
       company_(ranks_outnumber_cpus_ ? Company::yielding : Company::none) {}
 
@@ -45,13 +49,25 @@ Pace::Step Pace::step_in_company(Lull& lull) {
         if (!ranks_outnumber_cpus_ && ++lull.spins < spins_between_yields) return Step::spin;
         if (still_computing()) return Step::sleep;
     }
-    // Most waits are over before the clock is worth reading.
-    if (++lull.yields < fewest_yields) return Step::yield;
-    if (lull.yields == fewest_yields) lull.patient_until = Clock::now() + patience;
-    if (Clock::now() < lull.patient_until) return Step::yield;
+    if (is_patient(lull)) return Step::yield;
     // No more spins: a transport that nothing can wake ends the sleep each millisecond, just to look.
     lull.spins = spins_between_yields - 1;
     return Step::sleep;
+}
+
+bool Pace::is_patient(Lull& lull) {
+    ++lull.yields;
+    if (company_ == Company::none && lull.yields >= yields_under_quota && quota_binds()) return false;
+    // Most waits are over before the clock is worth reading.
+    if (lull.yields < fewest_yields) return true;
+    if (quota_binds()) return false;
+    if (lull.yields == fewest_yields) lull.patient_until = Clock::now() + patience;
+    return Clock::now() < lull.patient_until;
+}
+
+bool Pace::quota_binds() {
+    if (!quota_binds_) quota_binds_ = quota_().value_or(busy_cpus_) < busy_cpus_;
+    return *quota_binds_;
 }
 
 Pace::Step Pace::next_step_in_test() {
@@ -67,13 +83,12 @@ bool Pace::still_computing() {
 }
 
 void Pace::yield() {
-    const bool locked = Call::current().locks();
     const bool timed = company_ != Company::yielding || suspicion_ > 0 || ++yields_ % yields_between_timings == 0;
-    if (locked) lock::release();
+    lock::release();
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     ::sched_yield();
     const Clock::time_point end = timed ? Clock::now() : Clock::time_point();
-    if (locked) lock::acquire();
+    lock::acquire();
     if (timed) note_yield(start, end);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 namespace minimpi::engine {
 
@@ -15,7 +16,8 @@ enum class Outlook { soon, late };
 /// - Processes that compute: each yield would lose a time slice. So it sleeps, since the kernel lets a process that is
 ///   woken go first.
 ///
-/// In any case a long wait ends in sleep.
+/// In any case a long wait ends in sleep. So does a short one if the control group's CPU quota is less than the ranks
+/// could use, since spinning would spend the time of those that have work.
 class Pace {
 public:
     using Clock = std::chrono::steady_clock;
@@ -29,7 +31,10 @@ public:
 
     enum class Step { spin, yield, sleep };
 
-    Pace(int ranks_on_host, int cpus);
+    /// How many CPUs the host's ranks may keep busy, if that is limited. It is slow, so only a long wait asks.
+    using Quota = std::optional<int> (*)();
+
+    Pace(int ranks_on_host, int cpus, Quota quota);
 
     Step next_step(Lull& lull) {
         if (company_ == Company::none && ++lull.spins % spins_between_yields != 0) return Step::spin;
@@ -48,14 +53,20 @@ private:
     static constexpr unsigned spins_between_yields = 512;
 
     Step step_in_company(Lull& lull);
+    bool is_patient(Lull& lull);
+    bool quota_binds();
     bool still_computing();
     void note_yield(Clock::time_point start, Clock::time_point end);
 
     /// A yield that takes longer has been through somebody's computation.
     const Clock::duration long_yield_;
+    /// How many the ranks of the host would keep busy by spinning.
+    const int busy_cpus_;
+    const Quota quota_;
     /// If so, the rank that is waited for is probably not running.
     const bool ranks_outnumber_cpus_;
     Company company_;
+    std::optional<bool> quota_binds_;
     unsigned fruitless_tests_ = 0;
     unsigned yields_ = 0;
     unsigned timings_ = 0;

@@ -8,6 +8,7 @@
 #include "libmpi/core/call.hpp"
 #include "libmpi/runtime/job_directory.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
+#include "support/cgroup.hpp"
 #include "support/log.hpp"
 #include "transports/registry.hpp"
 
@@ -35,7 +36,8 @@ Process::Process(std::unique_ptr<oob::Client> client)
       neighbours_(neighbours_in(job())),
       pid_(::getpid()),
       cpus_(std::max(usable_cpus(), usable_cpus(job().launcher))),
-      engine_(job().self, job().size, engine::Pace(ranks_on_host(), cpus_), *this) {}
+      engine_(job().self, job().size, engine::Pace(ranks_on_host(), cpus_, [] { return cgroup::cpu_quota(); }), *this) {
+}
 
 Process::~Process() = default;
 
@@ -48,6 +50,7 @@ Process& Process::retain() {
         instance->set_using_mpi(true);
     }
     ++instance->users_;
+    instance->just_met_ = false;
     return *instance;
 }
 
@@ -55,7 +58,7 @@ Process& Process::retain() {
 void Process::open_transports() try {
     const std::vector<transports::Kind> kinds = transports::select_kinds(settings().transports);
     uses_shm_ = neighbours_.size() > 1 && std::ranges::find(kinds, "shm", &transports::Kind::name) != kinds.end();
-    if (uses_shm_) engine_.count_sleep_in(host_arena().sleepers());
+    if (uses_shm_) host_arena();
     const transports::Setup setup{.self = job().self,
                                   .job_size = job().size,
                                   .neighbours = neighbours_,
@@ -109,12 +112,13 @@ void Process::release() {
 }
 
 void Process::meet_at_final_barrier() {
+    // Another thread may open a session meanwhile, whose sends the barrier does not cover.
+    just_met_ = users_ == 1;
     if (other_jobs_) finish_sends_to_other_jobs();
     engine_.flush();
     client_->enter_final_barrier();
     engine_.wait([&] { return client_->released(); }, [](Needs& needs) { needs.final_barrier(); },
                  engine::Outlook::late);
-    just_met_ = users_ == 1;
 }
 
 void Process::set_using_mpi(bool using_mpi) {
@@ -128,8 +132,7 @@ void Process::give_up(const std::exception& error) {
 }
 
 void Process::abort(int code, std::string_view reason) {
-    // The caller may not hold the lock.
-    if (!Call::locking()) Call::flush_observer();
+    Call::flush_observer();
     if (instance && instance->pid_ == ::getpid()) instance->client_->abort(code, reason);
     std::fputs(text("MiniMPI: process {} on {} {}\n", ::getpid(), host_name(), reason).c_str(), stderr);
     std::fflush(nullptr);

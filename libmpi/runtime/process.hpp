@@ -27,6 +27,10 @@ public:
     /// Waits, while serving peers, until every rank of the job has called this.
     void meet_at_final_barrier();
 
+    /// Whether other threads may send and receive while one waits, as under MPI_THREAD_MULTIPLE and with sessions.
+    bool threads_communicate() const { return threads_communicate_; }
+    void let_threads_communicate() { threads_communicate_ = true; }
+
     /// Only once the job has been joined.
     static Process& current() { return *instance; }
     static bool joined() { return instance != nullptr; }
@@ -84,8 +88,9 @@ private:
     std::vector<int> neighbours_;
     std::optional<SharedArena> arena_;
     bool uses_shm_ = false;
-    /// Whether the last user has just passed the final barrier.
+    /// Whether the last user has been the only one since it entered the final barrier.
     bool just_met_ = false;
+    bool threads_communicate_ = false;
     int users_ = 0;
     pid_t pid_;
     /// That the host's ranks have between them. A rank that is bound to a core sees only that, so its launcher is

@@ -5,12 +5,9 @@
 namespace minimpi::tools {
 
 /// The two nest. The outermost `finalize` frees every session and handle.
-void initialize(int thread_level);
+void initialize();
 void finalize();
 
 bool initialized();
-
-/// Whether a tool may call from another thread than the program's, so that the library's lock must stay on.
-bool needs_lock();
 
 }  // namespace minimpi::tools

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "libmpi/core/call.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "libmpi/world/onlookers.hpp"
 
@@ -24,7 +23,7 @@ Ref<Session> open_session(const Info& info, Ref<ErrorHandler> handler) {
     }
     start_onlookers(Process::retain());
     ++open_sessions;
-    Call::set_locking(true);
+    Process::current().let_threads_communicate();
     return make_ref<Session>(std::move(handler));
 }
 

@@ -11,7 +11,6 @@
 #include "libmpi/dynamic/spawn.hpp"
 #include "libmpi/error/codes.hpp"
 #include "libmpi/runtime/process.hpp"
-#include "libmpi/tools/tools.hpp"
 #include "libmpi/world/onlookers.hpp"
 #include "libmpi/world/sessions.hpp"
 #include "support/immortal.hpp"
@@ -46,8 +45,10 @@ void initialize(int thread_level) {
 
     provided_level = thread_level;
     main_thread = ::pthread_self();
-    if (thread_level < MPI_THREAD_MULTIPLE && !any_session_open() && !tools::needs_lock()) {
-        Call::set_locking(false);
+    if (thread_level == MPI_THREAD_MULTIPLE) {
+        Process::current().let_threads_communicate();
+    } else {
+        Call::expect_only_this_thread();
     }
     phase.store(Phase::running, std::memory_order_release);
 }
@@ -66,8 +67,6 @@ void finalize() {
     Communicator::self = nullptr;
     Process::current().release();
     trace::finish();
-    // The promise of the thread level ends here, and some calls remain allowed.
-    Call::set_locking(true);
     phase.store(Phase::finalized, std::memory_order_release);
 }
 

@@ -1,6 +1,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <map>
+#include <random>
+
 #include "support/bytes.hpp"
 #include "support/copy.hpp"
 #include "support/handover.hpp"
@@ -38,6 +41,34 @@ TEST_CASE("arenas on one file share the common region and nothing else") {
     CHECK(seen.data()[99] == std::byte{7});
     first.release(own, 100);
     CHECK(seen.data()[99] == std::byte{0});
+}
+
+TEST_CASE("freed regions are used again, as zeros, whoever freed them and in whatever order") {
+    UniqueFd file(::memfd_create("test", 0));
+    std::array arenas{SharedArena(UniqueFd(::dup(file.get()))), SharedArena(std::move(file))};
+    const SharedArena::Offset first = arenas[0].allocate(1);
+    std::map<SharedArena::Offset, std::size_t> live{{first, page_size()}};
+    std::mt19937 random(1);
+    const auto free_one = [&] {
+        const auto chosen = std::next(live.begin(), static_cast<int>(random() % live.size()));
+        arenas[random() % 2].release(chosen->first, chosen->second);
+        live.erase(chosen);
+    };
+    constexpr std::size_t most_regions = 50;
+    constexpr std::size_t most_pages = 8;
+    for (int step = 0; step < 2000; ++step) {
+        const std::size_t size = (1 + random() % most_pages) * page_size();
+        const SharedArena::Offset region = arenas[random() % 2].allocate(size);
+        const auto next = live.lower_bound(region);
+        REQUIRE((next == live.end() || next->first >= region + size));
+        REQUIRE((next == live.begin() || std::prev(next)->first + std::prev(next)->second <= region));
+        REQUIRE(region < first + 2 * most_regions * most_pages * page_size());
+        REQUIRE(std::exchange(*arenas[0].map(region, size).data(), std::byte{1}) == std::byte{0});
+        live[region] = size;
+        if (live.size() == most_regions) free_one();
+    }
+    while (!live.empty()) free_one();
+    CHECK(arenas[1].allocate(100 * MiB) == first);
 }
 
 TEST_CASE("a handover copies exactly its range in both of its ways") {

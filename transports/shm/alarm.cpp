@@ -4,9 +4,6 @@
 #include <sys/un.h>
 
 #include <cerrno>
-#include <chrono>
-
-#include "support/cpu.hpp"
 
 namespace minimpi::transports::shm {
 namespace {
@@ -16,32 +13,73 @@ constexpr std::size_t alarm_name_size = 6;
 
 UniqueFd datagram_socket() { return UniqueFd(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); }
 
-void linger() {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(2);
-    while (std::chrono::steady_clock::now() < end) cpu_relax();
-}
-
 }  // namespace
 
-int Alarm::set() {
-    if (!listening_) {
-        listening_ = datagram_socket();
-        checked(listening_.get(), "cannot open a socket");
-        sockaddr_un address{.sun_family = AF_UNIX};
-        socklen_t length = sizeof address;
-        auto* generic = reinterpret_cast<sockaddr*>(&address);
-        checked(::bind(listening_.get(), generic, sizeof address.sun_family), "bind");
-        checked(::getsockname(listening_.get(), generic, &length), "getsockname");
-        std::memcpy(own_.alarm_name.data(), address.sun_path, alarm_name_size);
+bool Alarm::fence_fully_for(const Mailbox& peer) {
+    note_traffic();
+    memory_fence();
+    // Acquire: what the peer asked for before it slept is read after this.
+    return peer.state.load(std::memory_order_acquire) == Mailbox::State::asleep;
+}
+
+// Relaxed: a count of 0 is trusted only behind the fence.
+std::size_t Alarm::count_sleepers() {
+    note_traffic();
+    if (const std::size_t asleep = census_.asleep.load(std::memory_order_relaxed)) return asleep;
+    memory_fence();
+    return census_.asleep.load(std::memory_order_relaxed);
+}
+
+void Alarm::promise() {
+    traffic_ = 0;
+    membarrier::start_registration();
+    registered_ = membarrier::registered();
+    if (!registered_) return;
+    promise_ = Promise::given;
+    // Release: pairs with the acquire in `fence_for`.
+    own_.state.store(Mailbox::State::polling, std::memory_order_release);
+    census_.polling.fetch_add(1, std::memory_order_relaxed);
+}
+
+bool Alarm::fence_for_writers() {
+    memory_fence();
+    if (promise_ == Promise::given && !membarrier::fence_host()) {
+        promise_ = Promise::broken;
+        own_.state.store(Mailbox::State::awake, std::memory_order_relaxed);
+        census_.polling.fetch_sub(1, std::memory_order_relaxed);
     }
-    // Publishes the name, and keeps the caller's last look for news behind this store.
-    own_.asleep.exchange(true, std::memory_order_seq_cst);
-    linger();
+    return promise_ != Promise::broken;
+}
+
+void Alarm::open_socket() {
+    listening_ = datagram_socket();
+    checked(listening_.get(), "cannot open a socket");
+    sockaddr_un address{.sun_family = AF_UNIX};
+    socklen_t length = sizeof address;
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    checked(::bind(listening_.get(), generic, sizeof address.sun_family), "bind");
+    checked(::getsockname(listening_.get(), generic, &length), "getsockname");
+    std::memcpy(own_.alarm_name.data(), address.sun_path, alarm_name_size);
+}
+
+int Alarm::set() {
+    if (!listening_) open_socket();
+    // Release: for the name, and for `room_wanted`. The fence below orders the rest.
+    own_.state.store(Mailbox::State::asleep, std::memory_order_release);
+    census_.asleep.fetch_add(1, std::memory_order_relaxed);
+    if (promise_ == Promise::given) census_.polling.fetch_sub(1, std::memory_order_relaxed);
+    memory_fence();
+    if (promise_ == Promise::given && !membarrier::fence_host()) promise_ = Promise::broken;
+    if (promise_ != Promise::broken) promise_ = Promise::withheld;
     return listening_.get();
 }
 
+// Relaxed: a writer that reads an old value only rings in vain.
 void Alarm::clear() {
-    own_.asleep.store(false, std::memory_order_relaxed);
+    own_.state.store(Mailbox::State::awake, std::memory_order_relaxed);
+    census_.asleep.fetch_sub(1, std::memory_order_relaxed);
+    if (promise_ == Promise::withheld) promise_ = Promise::none;
+    traffic_ = 0;
     char ring = 0;
     while (::recv(listening_.get(), &ring, 1, 0) > 0) {
     }
@@ -49,7 +87,8 @@ void Alarm::clear() {
 
 void Alarm::ring(Mailbox& peer) {
     // Acquire: for the name.
-    if (!peer.asleep.exchange(false, std::memory_order_acquire)) return;
+    Mailbox::State asleep = Mailbox::State::asleep;
+    if (!peer.state.compare_exchange_strong(asleep, Mailbox::State::awake, std::memory_order_acquire)) return;
     sockaddr_un address{.sun_family = AF_UNIX};
     std::memcpy(address.sun_path, peer.alarm_name.data(), alarm_name_size);
     const auto refused = [&] {

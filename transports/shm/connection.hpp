@@ -30,14 +30,16 @@ public:
 
     void commit(RecordKind kind) {
         writer_.commit(kind);
-        // No real fence, for the reason given at Alarm; a reader that stops watching lingers too.
-        std::atomic_signal_fence(std::memory_order_seq_cst);
+        // The reader fences too, before it sleeps and before it stops polling this ring.
+        const bool asleep = alarm_.fence_for(peer_mailbox_);
         if (!outgoing_.watched.load(std::memory_order_relaxed)) {
             // Release: whoever sees the doorbell sees the record, and whoever sees `rung` sees the doorbell.
             doorbell_word_.fetch_or(doorbell_bit_, std::memory_order_release);
             peer_mailbox_.rung.exchange(true, std::memory_order_release);
+            wake_peer();
+        } else if (asleep) {
+            alarm_.ring(peer_mailbox_);
         }
-        wake_peer();
     }
 
     void claim_lines_ahead() const { writer_.claim_lines_ahead(); }
@@ -47,11 +49,12 @@ public:
     void fetch_end_early(const Record& record) const { reader_.fetch_end_early(record); }
     std::uint64_t bytes_read() const { return reader_.passed(); }
 
-    void pop(const Record& record) {
-        reader_.pop(record);
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (incoming_.room_wanted.load(std::memory_order_relaxed)) [[unlikely]] {
-            wake_peer();
+    void pop(const Record& record) { reader_.pop(record); }
+
+    /// Follows a run of pops.
+    void announce_room() {
+        if (alarm_.fence_for(peer_mailbox_) && incoming_.room_wanted.load(std::memory_order_relaxed)) {
+            alarm_.ring(peer_mailbox_);
         }
     }
 

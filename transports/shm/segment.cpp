@@ -17,14 +17,14 @@ std::size_t lane_size_for(std::size_t ranks) {
 Segment::Segment(SharedArena& arena, std::size_t ranks)
     : ranks_(ranks),
       mailbox_size_(round_up(sizeof(Mailbox) + doorbell_words() * sizeof(std::uint64_t), apart)),
-      lanes_start_(round_up(ranks * mailbox_size_, 4 * KiB)),
+      lanes_start_(round_up(sizeof(Census) + ranks * mailbox_size_, 4 * KiB)),
       lane_size_(lane_size_for(ranks)) {
     const std::size_t size = lanes_start_ + ranks * ranks * lane_size_;
     memory_ = arena.map(arena.common_region(size), size);
 }
 
 Mailbox& Segment::mailbox(std::size_t rank) const {
-    return *reinterpret_cast<Mailbox*>(memory_.data() + rank * mailbox_size_);
+    return *reinterpret_cast<Mailbox*>(memory_.data() + sizeof(Census) + rank * mailbox_size_);
 }
 
 std::span<std::atomic<std::uint64_t>> Segment::doorbell(std::size_t rank) const {

@@ -1,4 +1,4 @@
-// The layout of the memory that a host's ranks share: a mailbox for each, and a lane for each ordered pair.
+// The layout of the memory that a host's ranks share: a census, a mailbox for each, and a lane for each pair.
 //
 // All of it is valid as zeros, so nobody initialises it, and a rank can write to another that has not started yet.
 // Ranks are numbered from 0 within the host.
@@ -18,10 +18,20 @@ namespace minimpi::transports::shm {
 /// Fields with different writers lie this far apart, since processors fetch lines in pairs.
 inline constexpr std::size_t apart = 2 * cache_line;
 
+/// How many ranks are in two of the states below, so that a collective need not ask each of its peers.
+struct alignas(apart) Census {
+    std::atomic<std::size_t> polling;
+    /// A rank that has been woken counts until it runs.
+    std::atomic<std::size_t> asleep;
+};
+
 struct Mailbox {
-    /// Set by the owner before it sleeps, and cleared by the one peer that then wakes it.
-    alignas(apart) std::atomic<bool> asleep;
-    /// Of the owner's socket in the abstract namespace; written before `asleep` is first set.
+    /// See alarm.hpp.
+    enum class State : std::uint8_t { awake, polling, asleep };
+
+    /// Written by the owner, and by the one peer that wakes it.
+    alignas(apart) std::atomic<State> state;
+    /// Of the owner's socket in the abstract namespace; written before it first sleeps.
     std::array<char, 8> alarm_name;
 
     /// Written before the owner's first record.
@@ -55,6 +65,7 @@ public:
 
     Segment(SharedArena& arena, std::size_t ranks);
 
+    Census& census() const { return *reinterpret_cast<Census*>(memory_.data()); }
     Mailbox& mailbox(std::size_t rank) const;
     /// One bit for each rank that has written to `rank` unwatched.
     std::span<std::atomic<std::uint64_t>> doorbell(std::size_t rank) const;

@@ -34,7 +34,7 @@ public:
         /// Only when the peer rings the doorbell.
         none,
         watched,
-        /// Still polled, since the peer may not have seen yet that it must ring again.
+        /// Still polled, until a fence has made sure that the peer rings for whatever it writes.
         leaving,
     };
 
@@ -114,6 +114,7 @@ public:
             }
             connection.pop(*record);
         }
+        connection.announce_room();
         way_chooser.note_read(connection.bytes_read());
     }
 
@@ -147,7 +148,7 @@ public:
           index_(*index_of(setup.self)),
           segment_(*setup.arena, setup.neighbours.size()),
           mailbox_(segment_.mailbox(index_)),
-          alarm_(mailbox_),
+          alarm_(mailbox_, segment_.census(), setup.neighbours.size()),
           channels_(setup.neighbours.size()) {
         if (setup.settings.single_copy) SingleCopy::admit_peers(mailbox_, setup_.self, setup.launcher);
     }
@@ -162,6 +163,7 @@ public:
         for (ShmChannel* peer : polled_) happened |= peer->deliver();
         if (mailbox_.rung.load(std::memory_order_relaxed)) happened |= answer_doorbell();
         if (!activity_.fetching.empty()) happened |= advance_fetches();
+        if (happened || activity_.written) alarm_.note_traffic();
         if (!happened && activity_.written && (setup_.crowded || !activity_.written->prepare())) {
             activity_.written = nullptr;
         }
@@ -182,6 +184,8 @@ public:
 
     void disarm() override { alarm_.clear(); }
 
+    bool neighbours_may_sleep() override { return alarm_.anybody_may_sleep(); }
+
     /// What is in a ring outlives its writer.
     bool flush() override { return true; }
 
@@ -190,6 +194,8 @@ private:
 
     static constexpr std::size_t most_polled = 32;
     static constexpr unsigned polls_per_review = 8192;
+    /// Polling an idle ring costs this rank a load, and a membarrier costs every rank of the host an interrupt.
+    static constexpr unsigned polls_per_membarrier = 64 * polls_per_review;
 
     std::optional<std::size_t> index_of(ProcessName process) const {
         const std::span<const int> ranks = setup_.neighbours;
@@ -243,13 +249,20 @@ private:
         return happened;
     }
 
-    void review_attention() {
-        std::erase_if(polled_, [](ShmChannel* peer) {
-            if (std::exchange(peer->heard_lately, false) || peer->connection.peek()) return false;
+    [[gnu::noinline]] void review_attention() {
+        const auto leaving = [](ShmChannel* peer) { return peer->attention == Attention::leaving; };
+        const bool may_fence = !alarm_.fence_interrupts_writers() || activity_.polls % polls_per_membarrier == 0;
+        if (may_fence && std::ranges::any_of(polled_, leaving) && alarm_.fence_for_writers()) {
+            std::erase_if(polled_, [&](ShmChannel* peer) {
+                if (leaving(peer) && !peer->connection.peek()) peer->attention = Attention::none;
+                return peer->attention == Attention::none;
+            });
+        }
+        for (ShmChannel* peer : polled_) {
+            if (std::exchange(peer->heard_lately, false) || leaving(peer)) continue;
             peer->connection.set_watched(false);
-            peer->attention = peer->attention == Attention::watched ? Attention::leaving : Attention::none;
-            return peer->attention == Attention::none;
-        });
+            peer->attention = Attention::leaving;
+        }
     }
 
     bool advance_fetches() {

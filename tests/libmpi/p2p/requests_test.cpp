@@ -85,6 +85,25 @@ TEST_CASE("an unmatched receive or send can be cancelled, and leaves no trace") 
     CHECK(status.MPI_TAG == 1);
 }
 
+TEST_CASE("an unmatched send to oneself is cancelled by the first test") {
+    const World world;
+    MPI_Comm_attach_buffer(world, MPI_BUFFER_AUTOMATIC, 0);
+    const auto start_send = GENERATE(MPI_Isend, MPI_Issend, MPI_Ibsend);
+    for (const int size : protocol_sizes) {
+        const Payload sent(size);
+        MPI_Request request = MPI_REQUEST_NULL;
+        start_send(sent.data(), size, MPI_BYTE, world.rank, 0, world, &request);
+        MPI_Cancel(&request);
+        int flag = 0;
+        MPI_Status status;
+        MPI_Test(&request, &flag, &status);
+        REQUIRE(flag == 1);
+        CHECK(was_cancelled(status));
+        MPI_Iprobe(world.rank, 0, world, &flag, MPI_STATUS_IGNORE);
+        CHECK(flag == 0);
+    }
+}
+
 TEST_CASE("a send that has matched is not cancelled, and no data needs no datatype") {
     const World world;
     MPI_Request request = MPI_REQUEST_NULL;

@@ -69,15 +69,21 @@ TEST_CASE("threads make communicators and reduce on them, with an operation that
 TEST_CASE("a thread that sleeps behind another is woken for a collective") {
     const World world;
     std::thread listener([&] { MPI_Recv(nullptr, 0, MPI_INT, world.rank, 1, world, MPI_STATUS_IGNORE); });
-    // A lost wake-up would cost a second in each round, and all of them more than the test's time limit.
-    for (int round = 0; round < 200; ++round) {
-        if (world.rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
-        int sum = 1;
-        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, world);
-        CHECK(sum == world.size);
+    // The listener has long been asleep when this thread begins to wait, and this thread when rank 0 comes. A sleep
+    // also ends by itself, after 0.3 s at the earliest, so only the delay tells whether the thread was woken.
+    constexpr int rounds = 10;
+    constexpr double unwoken = 0.15;
+    int late = 0;
+    for (int round = 0; round < rounds; ++round) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(world.rank == 0 ? 40 : 20));
+        double last_entry = MPI_Wtime();
+        MPI_Allreduce(MPI_IN_PLACE, &last_entry, 1, MPI_DOUBLE, MPI_MAX, world);
+        late += MPI_Wtime() - last_entry > unwoken;
     }
     MPI_Send(nullptr, 0, MPI_INT, world.rank, 1, world);
     listener.join();
+    // A busy machine may delay a few.
+    CHECK(late < rounds / 2);
 }
 
 TEST_CASE("sleeping threads are woken by their own process and by others") {
