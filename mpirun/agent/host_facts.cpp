@@ -11,7 +11,7 @@
 
 namespace minimpi::launcher {
 
-HostFacts describe_this_host(const Inquiry& inquiry) {
+HostFacts describe_this_host(const Inquiry& inquiry, const std::string& cgroup_root) {
     HostFacts facts{.cpus = usable_cpus(), .account = inquiry.account ? account_name() : ""};
     const Binding& binding = inquiry.binding;
     if (binding.binds() || inquiry.domains) {
@@ -26,7 +26,7 @@ HostFacts describe_this_host(const Inquiry& inquiry) {
             facts.trouble = error.what();
         }
     }
-    facts.cpus = std::min(facts.cpus, cgroup::cpu_quota().value_or(facts.cpus));
+    facts.cpus = std::min(facts.cpus, cgroup::cpu_quota(cgroup_root).value_or(facts.cpus));
     return facts;
 }
 

@@ -7,7 +7,8 @@
 
 namespace minimpi::launcher {
 
-HostFacts describe_this_host(const Inquiry& inquiry);
+/// `cgroup_root` is for tests; see support/cgroup.hpp.
+HostFacts describe_this_host(const Inquiry& inquiry, const std::string& cgroup_root = "");
 
 /// The name of the account that this process runs in, or else its number.
 std::string account_name();

@@ -1,6 +1,8 @@
 #include "mpirun/plan/options.hpp"
 
 #include <array>
+#include <filesystem>
+#include <fstream>
 #include <limits>
 
 #include "mpirun/plan/allocation.hpp"
@@ -157,6 +159,18 @@ void choose_displays(Draft& draft, const Values& values) {
     }
 }
 
+/// Intel MPI's -trace takes no value, so what follows it there is an option, or a program that must not be overwritten.
+void choose_trace_file(Draft& draft, const Values& values) {
+    std::array<char, 4> start{};
+    std::error_code missing;
+    if (std::filesystem::is_regular_file(values[0], missing)) std::ifstream(values[0]).read(start.data(), start.size());
+    const std::string_view magic(start.data(), start.size());
+    if (values[0].starts_with('-') || magic == "\177ELF" || magic.starts_with("#!")) {
+        throw UsageError(text("--trace needs the name of the file to write, but {} follows it", quote(values[0])));
+    }
+    draft.request.trace_file = values[0];
+}
+
 void choose_reader(Draft& draft, const Values& values) {
     if (values[0] == "all") throw UsageError("only one rank reads standard input. Let each rank open the file");
     draft.request.input_rank = values[0] == "none" ? -1 : parse_count(values[0], "the rank for --stdin", 0);
@@ -245,8 +259,7 @@ constexpr std::array network_options{
 constexpr std::array debugging_options{
     Option{"--check", "", "End the job with a report if it misuses MPI",
            [](Draft& d, const Values&) { d.request.environment.set("MINIMPI_CHECK", "on"); }},
-    Option{"--trace", "FILE", "Write a timeline of all MPI calls, for Perfetto",
-           [](Draft& d, const Values& v) { d.request.trace_file = v[0]; }},
+    Option{"--trace", "FILE", "Write a timeline of all MPI calls, for Perfetto", choose_trace_file},
     Option{"--list", "", "List your jobs whose mpirun runs on this host", choose_action<Request::Action::list>},
     Option{"--inspect", "", "Show what a job waits for; a PID may follow", choose_action<Request::Action::inspect>},
     Option{"--json", "", "Print either of these as JSON", [](Draft& d, const Values&) { d.request.json = true; }},

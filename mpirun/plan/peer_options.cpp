@@ -55,8 +55,10 @@ constexpr auto all_synonyms = std::to_array<Synonym>({
     // Choices inside other launchers.
     {"--leave-session-attached --fwd-mpirun-port --use-regexp --show-progress --no-aggregate-help", "", ""},
     {"-disable-hostname-propagation -enable-hostname-propagation -pmi-port -pmi-aggregate -pmi-noaggregate", "", ""},
-    {"--tmpdir --pmix-prefix --app-pmix-prefix --personality -demux -topolib -branch-count -pmi-connect", "VALUE", ""},
+    {"--tmpdir --pmix-prefix --app-pmix-prefix --personality -demux -topolib -branch-count -pmi-connect -tree-width",
+     "VALUE", ""},
     {"--memory-alloc-kinds --gpu-support", "VALUE", ""},
+    {"-v6 -noconf -cleanup -prefork", "", ""},
 });
 
 constexpr auto all_refused_options = std::to_array<Refusal>({
@@ -74,19 +76,23 @@ constexpr auto all_refused_options = std::to_array<Refusal>({
     {"-s", "Use --stdin RANK, or copy the program to the hosts first"},
     {"--preload-binary --preload-files", "Copy the files to the hosts first, or use a shared folder"},
     {"--launch-agent", "Use --prefix"},
+    {"-pmi_args", "Ranks spawn others with MPI_Comm_spawn alone"},
     {"--index-argv-by-rank", "A rank finds its number in OMPI_COMM_WORLD_RANK"},
     {"--stream-buffering", "Put stdbuf before the program"},
     {"--xml --xml-file --parsable --parseable", "Use --tag-output or --output-filename"},
-    {"--debug --debugger -tv -gdb -gdba -gdb-args --xterm --stop-on-exec --stop-in-init --stop-in-app",
+    {"--debug --debugger -tv -gdb -gdba -gdb-args -gdb-ia -idb -tva --xterm --stop-on-exec --stop-in-init "
+     "--stop-in-app",
      "Put the debugger before the program, or use --inspect"},
     {"-gtool -gtoolfile -aps -mps", "Put the tool before the program"},
-    {"-trace-pt2pt -trace-collectives -trace-imbalance -profile", "Use --trace FILE"},
-    {"-check_mpi", "Use --check"},
+    {"-trace-pt2pt -trace-collectives -trace-imbalance -trace_imbalance -profile", "Use --trace FILE"},
+    {"-check_mpi -check-mpi", "Use --check"},
+    {"-ilp64", "Build the program with 32-bit integers, or call the large-count functions"},
     {"--debug-daemons-file --display-comm --display-comm-finalize -prot", "Set MINIMPI_LOG"},
     {"--display-topo", "Use lstopo"},
     {"--do-not-launch", "Use --display map,bind with true for the program"},
     {"--report-pid --report-uri --report-events --output-proctable", "Use --list and --inspect"},
-    {"--enable-recovery --continuous --max-restarts --with-ft -disable-auto-cleanup --report-child-jobs-separately",
+    {"--enable-recovery --continuous --max-restarts --with-ft -disable-auto-cleanup -dac "
+     "--report-child-jobs-separately",
      "A rank that fails ends its job"},
     {"--initial-errhandler", "Call MPI_Comm_set_errhandler"},
     {"--forward-signals", "SIGUSR1, SIGUSR2 and the signals that end or stop a job always reach the ranks"},

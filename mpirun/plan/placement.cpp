@@ -7,6 +7,7 @@
 #include <array>
 #include <limits>
 #include <map>
+#include <span>
 
 #include "support/text.hpp"
 
@@ -53,8 +54,15 @@ std::vector<HostEntry> hosts_of_first_program(const Request& request) {
 Cluster::Cluster(const Request& request, std::vector<std::string> local_names)
     : request_(request), local_names_(std::move(local_names)) {
     const HostFileIndex first_file(request.programs.at(0).host_file);
+    // Placing goes through a pool anew whenever the hosts change from one program to the next.
+    constexpr std::size_t most_entries_in_all = 16 * max_job_size;
+    std::size_t entries_in_all = 0;
     for (const ProgramRequest& program : request.programs) {
+        if (entries_in_all > most_entries_in_all) {
+            throw UsageError(text("the programs' host lists have more than {} entries together", most_entries_in_all));
+        }
         if (!pools_.empty() && !program.names_hosts()) {
+            if (!pools_.back().empty()) entries_in_all += pools_[0].size();
             pools_.emplace_back();
             continue;
         }
@@ -62,6 +70,7 @@ Cluster::Cluster(const Request& request, std::vector<std::string> local_names)
                                              ? first_file.pick(program.host_list)
                                              : HostFileIndex(program.host_file).pick(program.host_list);
         if (entries.empty()) entries.push_back({local_names_.at(0)});
+        entries_in_all += entries.size();
         pools_.push_back(pool_of(entries));
     }
 }
@@ -173,23 +182,36 @@ Placement Cluster::place() const {
     std::vector<int> used(hosts.size());
     const std::vector<Turn> first_turns = turns_of(pools_[0]);
     if (request_.slots_taken > 0) deal(first_turns, how.mapping, request_.slots_taken, used);
-    for (std::size_t program = 0; program < pools_.size(); ++program) {
-        std::vector<Turn> turns = program == 0 || pools_[program].empty() ? first_turns : turns_of(pools_[program]);
+    const auto has_first_pool = [&](std::size_t program) { return program == 0 || pools_[program].empty(); };
+    for (std::size_t program = 0; program < pools_.size();) {
+        std::vector<Turn> turns = has_first_pool(program) ? first_turns : turns_of(pools_[program]);
         std::int64_t own_slots = 0;
         for (const Turn& turn : turns) {
             if (turn.up_to == turn.per_round) own_slots += turn.per_round;
             int& slots = placement.slots_of_host[turn.host];
             slots = std::max(slots, static_cast<int>(turn.per_round));
         }
-        const int asked = request_.programs[program].program.ranks;
-        const std::int64_t ranks = asked > 0 ? asked : own_slots;
-        if (ranks + std::ssize(placement.host_of_rank) > max_job_size) {
-            throw UsageError(text("a job can have at most {} ranks", max_job_size));
+        // Neighbours with the same hosts are dealt together, so that each goes on where the last has stopped.
+        const std::size_t first = program;
+        std::int64_t ranks = 0;
+        do {
+            const int asked = request_.programs[program].program.ranks;
+            const std::int64_t own = asked > 0 ? asked : own_slots;
+            ranks += own;
+            if (ranks + std::ssize(placement.host_of_rank) > max_job_size) {
+                throw UsageError(text("a job can have at most {} ranks", max_job_size));
+            }
+            placement.ranks_of_program.push_back(static_cast<int>(own));
+        } while (++program < pools_.size() && has_first_pool(first) && has_first_pool(program));
+
+        const std::vector<std::uint32_t> dealt = deal(std::move(turns), how.mapping, static_cast<int>(ranks), used);
+        auto next = dealt.begin();
+        for (const int count : std::span(placement.ranks_of_program).subspan(first)) {
+            std::vector<std::uint32_t> own(next, next + count);
+            if (how.ranking) own = renumbered(own, *how.ranking);
+            placement.host_of_rank.insert(placement.host_of_rank.end(), own.begin(), own.end());
+            next += count;
         }
-        placement.ranks_of_program.push_back(static_cast<int>(ranks));
-        std::vector<std::uint32_t> dealt = deal(std::move(turns), how.mapping, static_cast<int>(ranks), used);
-        if (how.ranking) dealt = renumbered(dealt, *how.ranking);
-        placement.host_of_rank.insert(placement.host_of_rank.end(), dealt.begin(), dealt.end());
     }
     for (const int count : placement.slots_of_host) placement.slots = std::min(max_job_size, placement.slots + count);
     return placement;

@@ -15,7 +15,7 @@ struct UniversePlan {
     std::vector<HostEntry> host_file;
     Distribution distribution;
     RemoteStart remote;
-    /// Spawned ranks are not bound, but the domains count slots.
+    /// Spawned ranks get no units of their own. But the domains count slots, and --cpu-set holds for them too.
     Binding domains;
     bool bound = false;
     BatchSystem batch_system{};
@@ -43,7 +43,8 @@ oob::Universe universe_of(const Request& request, const Cluster& cluster, int ra
                       request.remote,
                       {.domain = request.binding.domain,
                        .parts_per_domain = request.binding.parts_per_domain,
-                       .ranks_per_domain = request.binding.ranks_per_domain},
+                       .ranks_per_domain = request.binding.ranks_per_domain,
+                       .allowed = request.binding.allowed},
                       request.binding.binds() || !request.cpus_of_rank.empty(),
                       request.batch_system};
     // Elsewhere "localhost" would mean another machine.

@@ -1,4 +1,8 @@
-// The allocations of PBS, LSF and Grid Engine. Slurm's are in slurm_test.cpp.
+// The allocations of PBS, LSF and Grid Engine, and the CPU quota. Slurm's are in slurm_test.cpp.
+#include <filesystem>
+
+#include "mpirun/agent/host_facts.hpp"
+#include "support/posix.hpp"
 #include "tests/mpirun/planning.hpp"
 
 namespace minimpi::launcher {
@@ -31,6 +35,18 @@ TEST_CASE("the node that mpirun runs on is known with its domain too") {
     REQUIRE(cluster.hosts.size() == 3);
     CHECK(cluster.hosts[0].local);
     CHECK(!cluster.hosts[1].local);
+}
+
+TEST_CASE("a host has no more slots than its CPU quota is worth") {
+    const harness::ScratchFolder root;
+    for (const char* folder : {"/proc/self", "/cg/job/task"})
+        std::filesystem::create_directories(std::string(root.path()) + folder);
+    root.write("proc/self/cgroup", "0::/job/task\n");
+    root.write("proc/self/mountinfo", "30 22 0:26 / /cg rw - cgroup2 cgroup2 rw\n");
+    root.write("cg/job/cpu.max", "900000000 100000\n");
+    CHECK(describe_this_host({}, root.path()).cpus == usable_cpus());
+    root.write("cg/job/cpu.max", "50000 100000\n");
+    CHECK(describe_this_host({}, root.path()).cpus == 1);
 }
 
 TEST_CASE("an allocation that cannot be read is not ignored") {

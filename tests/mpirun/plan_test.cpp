@@ -42,6 +42,8 @@ TEST_CASE("a bad command line is refused with its cause") {
         {"--bind-to gpu a", "gpu"},
         {"--map-by ppr:2:rack a", "ppr:N:node"},
         {"--map-by node:SPIN a", "SPIN"},
+        {"-trace -n 4 a", "file to write"},
+        {"-n 4 -trace /proc/self/exe input", "file to write"},
         {"--quiet=1 a", "takes no value"},
         {"--mca btl tpc,self a", "tpc"},
         {"--mca btl_tcp_port_min_v4 70000 a", "65535"},
@@ -163,6 +165,7 @@ TEST_CASE("placement options change the order") {
     CHECK(placed("-hosts a:4,b:4 -rr -n 3") == "aba");
     CHECK(placed("-hosts-group a[1-2],b -perhost 2") == "aaaabb");
     CHECK(placed("-H a:2,b:2 --bynode -n 2 first : --map-by node -n 2") == "abab");
+    CHECK(placed("-H a:2,b:2 --map-by node -n 1 first : -n 2") == "aba");
     CHECK_THROWS_WITH(placed("-ppn 1 first : -ppn 2"), ContainsSubstring("whole job"));
     CHECK_THROWS_WITH(placed("--npersocket 1 --bycore"), ContainsSubstring("one --map-by"));
 }

@@ -1,6 +1,8 @@
 // What ranks find when they start, and what mpirun copes with.
 #include <sched.h>
 
+#include "support/cgroup.hpp"
+#include "support/posix.hpp"
 #include "tests/mpirun/launching.hpp"
 
 namespace harness {
@@ -9,8 +11,8 @@ TEST_CASE("ranks are told their place under the names of Open MPI and MPICH") {
     CHECK(lines_of(R"sh(mpiexec -H a,b:2 sh -c 'echo $OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_SIZE \
         $OMPI_COMM_WORLD_LOCAL_RANK $OMPI_COMM_WORLD_LOCAL_SIZE $PMI_RANK $PMI_SIZE $MPI_LOCALRANKID $MPI_LOCALNRANKS')sh") ==
           Lines{"0 3 0 1 0 3 0 1", "1 3 0 2 1 3 0 2", "2 3 1 2 2 3 1 2"});
-    CHECK(lines_of("[ $(mpirun echo | wc -l) = $(env -u OMP_NUM_THREADS nproc) ] && echo one per CPU") ==
-          Lines{"one per CPU"});
+    const int cpus = minimpi::usable_cpus();
+    CHECK(std::ssize(lines_of("mpirun echo rank")) == std::min(cpus, minimpi::cgroup::cpu_quota().value_or(cpus)));
 }
 
 TEST_CASE("several programs make one job") {
