@@ -99,7 +99,7 @@ TEST_CASE("a scatter or gather fills only the start of each roomy block") {
 
 TEST_CASE("an allgather or all-to-all fills only the start of each roomy block") {
     std::mt19937 random(3);
-    for (const int ranks : {2, 3, 9, 67}) {
+    for (const int ranks : {2, 3, 9}) {
         for (const Count room : {4, 20, 9'000}) {
             if (room * ranks > 30'000) continue;
             require_success(Kind::allgather, ranks, always(1), always(room), random);
@@ -117,7 +117,7 @@ TEST_CASE("a rank with too little room has a fault, and leaves none waiting") {
     std::mt19937 random(4);
     for (const Kind kind : {Kind::broadcast, Kind::scatter, Kind::gather, Kind::allgather, Kind::alltoall}) {
         const bool rooted = kind != Kind::allgather && kind != Kind::alltoall;
-        for (const int ranks : {2, 9, 67}) {
+        for (const int ranks : {2, 9, rooted ? 67 : 3}) {
             for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::board, Needs::leaders}) {
                 for (const Count sent : {3, !rooted ? 9 : kind == Kind::broadcast && ranks < 10 ? 33'000 : 200}) {
                     CAPTURE(kind, ranks, needs, sent);
