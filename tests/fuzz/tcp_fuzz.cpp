@@ -140,7 +140,7 @@ void fuzz_records(crypto::Cipher cipher, ByteView script) {
         const auto place = stream.begin() + static_cast<std::ptrdiff_t>(number % (stream.size() + 1));
         const auto reach = std::min<std::ptrdiff_t>(command / 8, stream.end() - place);
         if (command % 8 < 5) {
-            Bytes data(1 + (command == 0 ? number : number % 64), std::byte(steps));
+            Bytes data(1 + number % (command == 0 ? 3000 : 64), std::byte(steps));
             const iovec vector{data.data(), data.size()};
             plain.insert(plain.end(), sealer.seal({&vector, 1}), data[0]);
             for (Bytes* bytes : {&intact, &stream})

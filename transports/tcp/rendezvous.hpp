@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/process_name.hpp"
 #include "transports/tcp/network/sockets.hpp"
 
 namespace minimpi::transports::tcp {
