@@ -21,7 +21,8 @@ Consistency::Consistency(Communicator& comm, PosixFile& file, int mode)
     caching_ = static_cast<Caching>(worst);
     several_clients_ = greatest_client != -least_client_negated;
     if (caching_ <= Caching::coherent) return;
-    together(comm, [&] { set_up_cache(mode, client == first_client); });
+    const bool with_first_rank = client == first_client;
+    together(comm, [&] { set_up_cache(mode, with_first_rank); });
     catch_up();
 }
 
@@ -97,8 +98,8 @@ void require_common_locks(Communicator& comm, const PosixFile& file, const char*
     });
 } catch (const Error& error) {
     fail(MPI_ERR_UNSUPPORTED_OPERATION,
-         "{} needs locks that all hosts see, but on {} {}; mount NFS without nolock and local_lock, Lustre with flock, "
-         "SMB without nobrl, and BeeGFS with tuneUseGlobalFileLocks",
+         "{} needs locks that all hosts see, which this mount of {} lacks ({}); mount NFS without nolock and "
+         "local_lock, Lustre with flock, SMB without nobrl, and BeeGFS with tuneUseGlobalFileLocks",
          purpose, file.mount().type, error.what());
 }
 

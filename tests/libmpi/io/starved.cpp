@@ -45,7 +45,7 @@ void use(MPI_File file, int rank, int size) {
 
 }  // namespace
 
-extern "C" void* __libc_malloc(std::size_t size);  // NOLINT(bugprone-reserved-identifier)
+extern "C" void* __libc_malloc(std::size_t size);  // NOLINT: the name is the C library's
 
 extern "C" [[gnu::visibility("default")]] void* malloc(std::size_t size) noexcept {
     return counting && --countdown == 0 ? nullptr : __libc_malloc(size);
