@@ -44,7 +44,9 @@ void wake_sleepers();
 
 /// False if this thread has to `acquire_mutex` instead.
 [[gnu::always_inline]] inline bool acquire_by_bias() {
-    if (!detail::this_thread.is_owner) return false;
+    if (!detail::this_thread.is_owner) [[unlikely]] {
+        return false;
+    }
     detail::owner_inside.store(true, std::memory_order_relaxed);
     membarrier::light_fence();
     if (detail::biased.load(std::memory_order_relaxed)) [[likely]] {
