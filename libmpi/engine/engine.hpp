@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <list>
 #include <map>
 #include <memory>
@@ -106,10 +105,11 @@ public:
     /// The engine's last call.
     void close_transports() { transports_.clear(); }
 
+    /// `transport` is the one that nudges.
+    void set_host_transport(transports::Transport& transport) { host_transport_ = &transport; }
+
     /// If not, what this process has just stored in shared memory needs no `Peer::nudge`.
-    bool neighbours_may_sleep() const {
-        return std::ranges::any_of(transports_, [](const auto& it) { return it->neighbours_may_sleep(); });
-    }
+    bool neighbours_may_sleep() const { return host_transport_ && host_transport_->neighbours_may_sleep(); }
 
     /// `observer` must outlive the engine.
     void set_observer(Observer& observer) { observer_ = &observer; }
@@ -135,6 +135,7 @@ private:
     Pace pace_;
     Surroundings& surroundings_;
     Observer* observer_ = nullptr;
+    transports::Transport* host_transport_ = nullptr;
     std::uint64_t activity_ = 0;
     const ProcessName self_;
     const std::size_t window_;

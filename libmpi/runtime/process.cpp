@@ -74,6 +74,7 @@ void Process::open_transports() try {
         if (!needed(kind, shared_memory_reaches_all)) continue;
         if (std::unique_ptr<transports::Transport> transport = kind.open(setup)) {
             contacts.push_back({std::string(kind.name), transport->contact()});
+            if (kind.name == "shm") engine_.set_host_transport(*transport);
             engine_.add_transport(std::move(transport));
         }
     }

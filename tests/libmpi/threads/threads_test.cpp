@@ -83,7 +83,7 @@ TEST_CASE("a thread that sleeps behind another is woken for a collective") {
     MPI_Send(nullptr, 0, MPI_INT, world.rank, 1, world);
     listener.join();
     // A busy machine may delay a few.
-    CHECK(late < rounds / 2);
+    CHECK(late <= 2);
 }
 
 TEST_CASE("sleeping threads are woken by their own process and by others") {
