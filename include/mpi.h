@@ -21,24 +21,7 @@ extern "C" {
 #include "minimpi/handles.h"
 #include "minimpi/constants.h"
 #include "minimpi/errors.h"
-
-/* Declares a function and its PMPI_ twin, which a profiling library calls in its place. */
-#define MINIMPI_FUNCTION(result, name, parameters)                 \
-    __attribute__((visibility("default"))) result name parameters; \
-    __attribute__((visibility("default"))) result P##name parameters
-
-#include "minimpi/environment.h"
-#include "minimpi/p2p.h"
-#include "minimpi/datatypes.h"
-#include "minimpi/collectives.h"
-#include "minimpi/communicators.h"
-#include "minimpi/dynamic.h"
-#include "minimpi/one_sided.h"
-#include "minimpi/io.h"
-#include "minimpi/tools.h"
-
-#undef MINIMPI_FUNCTION
-
+#include "minimpi/functions.h" /* generated from bindings/table */
 #include "minimpi/legacy.h"
 
 #ifdef __cplusplus

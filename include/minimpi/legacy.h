@@ -1,6 +1,10 @@
-/* Names that the standard ABI leaves out but programs still use. The library exports none of them. Part of mpi.h. */
+/* Names that the standard ABI leaves out but programs still use. Part of mpi.h.
+ *
+ * They are inline, so that a program needs only the standard ABI to run. libmpi_legacy.a has them as symbols too. */
 
+#ifndef MINIMPI_INLINE
 #define MINIMPI_INLINE static __inline__ __attribute__((unused))
+#endif
 
 /* Handles and statuses as Fortran integers */
 

@@ -1,26 +1,120 @@
-// What a communicator is asked and told, and its end.
-
-#include <cstring>
-
-#include "libmpi/api/entry.hpp"
-#include "libmpi/api/objects.hpp"
+// The bodies of bindings/table/communicators.table. A constructor returns null to a rank that is in no result.
+#include "libmpi/api/arguments.hpp"
+#include "libmpi/construct/constructors.hpp"
 #include "libmpi/construct/introduction.hpp"
 #include "libmpi/dynamic/spawn.hpp"
-#include "libmpi/request/request.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::api {
 namespace {
 
-void let_go_of(MPI_Comm* comm, void (*last_step)(Communicator&)) {
-    const Ref<Communicator> object(&communicator(output(comm, "comm")));
-    if (object->predefined()) fail(MPI_ERR_COMM, "comm is predefined, and so cannot be freed");
-    object->close();
-    last_step(*object);
-    dynamic::forget_if_parent(object->handle());
+using construct::with_hints;
+
+int comm_rank(const Communicator& comm) { return comm.rank(); }
+int comm_size(const Communicator& comm) { return comm.size(); }
+Ref<Group> comm_group(Communicator& comm) { return &comm.local_group(); }
+bool comm_test_inter(const Communicator& comm) { return comm.inter(); }
+int comm_remote_size(const Communicator& comm) { return comm.remote_group().size(); }
+Ref<Group> comm_remote_group(Communicator& comm) { return &comm.remote_group(); }
+void comm_set_name(Communicator& comm, std::string_view name) { comm.name = name; }
+
+std::string comm_get_name(MPI_Comm handle) {
+    return handle == MPI_COMM_NULL ? "MPI_COMM_NULL" : communicator(handle, "comm").name;
+}
+
+void comm_set_info(Communicator& comm, const Info& hints) { comm.hints.update(hints); }
+Ref<Info> comm_get_info(const Communicator& comm) { return comm.hints.report(); }
+
+// Constructors.
+
+/// Duplicating sends no message, so it is over before its request starts.
+class Duplication final : public Request {
+    void start() override {}
+};
+
+MPI_Comm comm_dup(Communicator& comm) { return construct::duplicate(comm, Info::none()); }
+
+std::pair<MPI_Comm, MPI_Request> comm_idup_with_info(Communicator& comm, const Info& hints) {
+    return {construct::duplicate(comm, hints), Request::submit(std::make_unique<Duplication>())};
+}
+
+auto comm_idup(Communicator& comm) { return comm_idup_with_info(comm, Info::none()); }
+
+Group& subgroup_of(const Communicator& parent, Group& part) {
+    if (&part == &parent.local_group()) return part;
+    for (int rank = 0; rank < part.size(); ++rank) {
+        if (!parent.local_group().contains(part.members()[rank])) {
+            fail(MPI_ERR_GROUP, "rank {} of group is not in comm", rank);
+        }
+    }
+    return part;
+}
+
+Ref<Communicator> comm_create(Communicator& parent, Group& group) {
+    return construct::create(parent, subgroup_of(parent, group));
+}
+
+Ref<Communicator> comm_create_group(Communicator& parent, Group& group, int tag) {
+    return construct::create_group(parent, subgroup_of(parent, group), tag);
+}
+
+Ref<Communicator> comm_create_from_group(Group& group, std::string_view stringtag, const Info& hints,
+                                         const Ref<ErrorHandler>& handler) {
+    return with_hints(construct::create_from_group(group, stringtag, handler), hints);
+}
+
+Ref<Communicator> comm_split(Communicator& parent, int color, int key) {
+    if (color == MPI_UNDEFINED) return construct::split(parent, std::nullopt, key);
+    return construct::split(parent, non_negative(color, "color", MPI_ERR_ARG), key);
+}
+
+/// An unguided split writes the level that it has chosen to the info object.
+Ref<Communicator> comm_split_type(Communicator& parent, int type, int key, MPI_Info handle) {
+    if (type != MPI_UNDEFINED && (type < MPI_COMM_TYPE_SHARED || type > MPI_COMM_TYPE_RESOURCE_GUIDED)) {
+        fail(MPI_ERR_ARG, "split_type is {}, which is no type such as MPI_COMM_TYPE_SHARED", type);
+    }
+    Info* given = handle == MPI_INFO_NULL ? nullptr : &info(handle, "info");
+    return with_hints(construct::split_by_type(parent, type, key, given), given ? *given : Info::none());
+}
+
+Ref<Communicator> intercomm_create(Communicator& local, int local_leader, MPI_Comm peer_comm, int remote_leader,
+                                   int leaders_tag) {
+    const auto bridge = [&] {
+        Communicator& peer = communicator(peer_comm, "peer_comm");
+        const Group& peers = peer.remote_group();
+        if (local.local_group().contains(peers.members()[rank_in(peers, remote_leader, "remote_leader")])) {
+            fail(MPI_ERR_RANK, "remote_leader is {}, which is in the local group", remote_leader);
+        }
+        return construct::Bridge{&peer, remote_leader, tag(leaders_tag, "tag")};
+    };
+    return construct::create_intercommunicator(local, rank_in(local.local_group(), local_leader, "local_leader"),
+                                               bridge);
+}
+
+Ref<Communicator> intercomm_create_from_groups(Group& local, int local_leader, MPI_Group remote_group,
+                                               int remote_leader, std::string_view stringtag, const Info& hints,
+                                               const Ref<ErrorHandler>& handler) {
+    if (local.size() == 0 || remote_group == MPI_GROUP_EMPTY) return {};
+    const auto remote = [&]() -> const Group& {
+        const Group& others = group(remote_group, "remote_group");
+        rank_in(others, remote_leader, "remote_leader");
+        return others;
+    };
+    return with_hints(construct::create_intercommunicator(local, rank_in(local, local_leader, "local_leader"), remote,
+                                                          remote_leader, stringtag, handler),
+                      hints);
+}
+
+// The end.
+
+void let_go_of(Communicator& comm, void (*last_step)(Communicator&)) {
+    if (comm.predefined()) fail(MPI_ERR_COMM, "comm is predefined, and so cannot be freed");
+    const Ref<Communicator> during_callbacks(&comm);
+    comm.close();
+    last_step(comm);
+    dynamic::forget_if_parent(comm.handle());
     // A delete callback may have freed it already.
-    if (Communicator::find(object->handle())) object->take_handle();
-    *comm = MPI_COMM_NULL;
+    if (Communicator::find(comm.handle())) comm.take_handle();
 }
 
 /// Afterwards no member needs anything more of another on `comm`.
@@ -33,63 +127,11 @@ void fall_silent(Communicator& comm) {
     construct::disconnect(comm);
 }
 
+void comm_free(Communicator& comm) {
+    let_go_of(comm, [](Communicator&) {});
+}
+
+void comm_disconnect(Communicator& comm) { let_go_of(comm, fall_silent); }
+
 }  // namespace
-
-MINIMPI_ENTRY(MPI_Comm_rank)(MPI_Comm comm, int* rank) {
-    return guard(THIS_CALL, comm, [&] { output(rank, "rank") = communicator(comm).rank(); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_size)(MPI_Comm comm, int* size) {
-    return guard(THIS_CALL, comm, [&] { output(size, "size") = communicator(comm).size(); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_group)(MPI_Comm comm, MPI_Group* group) {
-    return guard(THIS_CALL, comm, [&] { give(Ref(&communicator(comm).local_group()), group, "group"); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_test_inter)(MPI_Comm comm, int* flag) {
-    return guard(THIS_CALL, comm, [&] { output(flag, "flag") = communicator(comm).inter(); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_remote_size)(MPI_Comm comm, int* size) {
-    return guard(THIS_CALL, comm, [&] { output(size, "size") = intercommunicator(comm).remote_group().size(); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_remote_group)(MPI_Comm comm, MPI_Group* group) {
-    return guard(THIS_CALL, comm, [&] { give(Ref(&intercommunicator(comm).remote_group()), group, "group"); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_compare)(MPI_Comm comm1, MPI_Comm comm2, int* result) {
-    return guard(THIS_CALL, comm1, [&] {
-        output(result, "result") = compare(communicator(comm1, "comm1"), communicator(comm2, "comm2"));
-    });
-}
-
-MINIMPI_ENTRY(MPI_Comm_set_name)(MPI_Comm comm, const char* comm_name) {
-    return guard(THIS_CALL, comm, [&] { communicator(comm).name = object_name(comm_name, "comm_name"); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_get_name)(MPI_Comm comm, char* comm_name, int* resultlen) {
-    return guard(THIS_CALL, comm, [&] {
-        const std::string_view name = comm == MPI_COMM_NULL ? "MPI_COMM_NULL" : communicator(comm).name.c_str();
-        output(resultlen, "resultlen") = write_string(name, comm_name, MPI_MAX_OBJECT_NAME, "comm_name");
-    });
-}
-
-MINIMPI_ENTRY(MPI_Comm_set_info)(MPI_Comm comm, MPI_Info info) {
-    return guard(THIS_CALL, comm, [&] { communicator(comm).hints.update(hints(info)); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_get_info)(MPI_Comm comm, MPI_Info* info_used) {
-    return guard(THIS_CALL, comm, [&] { give(communicator(comm).hints.report(), info_used, "info_used"); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_free)(MPI_Comm* comm) {
-    return guard(THIS_CALL, comm ? *comm : MPI_COMM_NULL, [&] { let_go_of(comm, [](Communicator&) {}); });
-}
-
-MINIMPI_ENTRY(MPI_Comm_disconnect)(MPI_Comm* comm) {
-    return guard(THIS_CALL, comm ? *comm : MPI_COMM_NULL, [&] { let_go_of(comm, fall_silent); });
-}
-
 }  // namespace minimpi::api

@@ -1,121 +1,97 @@
-// Start and end, threads, time, versions and memory.
-
+// The bodies of bindings/table/environment.table.
 #include <cstdlib>
 #include <ctime>
 
-#include "libmpi/api/entry.hpp"
-#include "libmpi/api/objects.hpp"
+#include "libmpi/api/arguments.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/runtime/process.hpp"
+#include "libmpi/world/sessions.hpp"
 #include "libmpi/world/world.hpp"
 #include "support/version.hpp"
 
 namespace minimpi::api {
 namespace {
 
-/// For the questions that any thread may ask at any time, which must not wait for the lock.
-int answer_unlocked(CallSite site, int value, int* result, const char* name) {
-    if (!result) return guard(site, [&] { output(result, name); });
-    *result = value;
-    return MPI_SUCCESS;
+void init(int* /*argc*/, char*** /*argv*/) { world::initialize(MPI_THREAD_SINGLE); }
+
+void init_thread(int* /*argc*/, char*** /*argv*/, int required, int* provided) {
+    world::initialize(required);
+    // Programs pass a null pointer here, and other libraries let them.
+    if (provided) *provided = required;
 }
+
+/// Ends the whole job, whatever the communicator, and without the lock, which a stuck thread may hold.
+void abort(MPI_Comm, int errorcode) { Process::abort(errorcode, text("called MPI_Abort with code {}", errorcode)); }
+
+// Sessions.
+
+void session_finalize(Session& session) {
+    world::close_session(session);
+    session.take_handle();
+}
+
+Ref<Info> session_get_info(const Session&) { return world::session_hints(); }
+
+int session_get_num_psets(const Session&, const Info&) { return static_cast<int>(process_set_names.size()); }
+
+void session_get_nth_pset(const Session&, const Info&, int n, int& length, char* name) {
+    if (n < 0 || n >= std::ssize(process_set_names)) {
+        fail(MPI_ERR_ARG, "n is {}, but there are {} process sets", n, process_set_names.size());
+    }
+    non_negative(length, "pset_len", MPI_ERR_ARG);
+    write_string_and_length(process_set_names[n], name, length, "pset_name");
+}
+
+Ref<Group> group_from_session_pset(Session& session, std::string_view name) {
+    const std::optional<ProcessSet> set = find_process_set(name);
+    if (!set) fail(MPI_ERR_ARG, "pset_name is {}, which is no process set; try \"mpi://WORLD\"", quote(name));
+    return group_of(*set, &session);
+}
+
+Ref<Info> session_get_pset_info(Session& session, std::string_view name) {
+    const int size = group_from_session_pset(session, name)->size();
+    return make_ref<Info>(std::vector<Info::Entry>{{"mpi_size", std::to_string(size)}});
+}
+
+// Time, versions and memory.
 
 double in_seconds(const timespec& time) {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
-}  // namespace
-
-MINIMPI_ENTRY(MPI_Init)(int*, char***) {
-    return guard(THIS_CALL, [] { world::initialize(MPI_THREAD_SINGLE); });
-}
-
-MINIMPI_ENTRY(MPI_Init_thread)(int*, char***, int required, int* provided) {
-    return guard(THIS_CALL, [&] {
-        if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED && required != MPI_THREAD_SERIALIZED &&
-            required != MPI_THREAD_MULTIPLE) {
-            fail(MPI_ERR_ARG, "required is {}, which is no level such as MPI_THREAD_FUNNELED", required);
-        }
-        world::initialize(required);
-        // Programs pass a null pointer here, and other libraries let them.
-        if (provided) *provided = required;
-    });
-}
-
-MINIMPI_ENTRY(MPI_Finalize)() { return guard(THIS_CALL, world::finalize); }
-
-/// Ends the whole job, whatever the communicator, and without the lock, which a stuck thread may hold.
-MINIMPI_ENTRY(MPI_Abort)(MPI_Comm, int errorcode) {
-    Process::abort(errorcode, text("called MPI_Abort with code {}", errorcode));
-}
-
-MINIMPI_ENTRY(MPI_Initialized)(int* flag) { return answer_unlocked(THIS_CALL, world::initialized(), flag, "flag"); }
-
-MINIMPI_ENTRY(MPI_Finalized)(int* flag) { return answer_unlocked(THIS_CALL, world::finalized(), flag, "flag"); }
-
-MINIMPI_ENTRY(MPI_Query_thread)(int* provided) {
-    return guard(THIS_CALL, [&] { output(provided, "provided") = world::thread_level(); });
-}
-
-MINIMPI_ENTRY(MPI_Is_thread_main)(int* flag) {
-    return guard(THIS_CALL, [&] { output(flag, "flag") = world::is_main_thread(); });
-}
-
-MINIMPI_ENTRY_RETURNING(double, MPI_Wtime)() {
+double wtime() {
     timespec now{};
     ::clock_gettime(CLOCK_MONOTONIC, &now);
     return in_seconds(now);
 }
 
-MINIMPI_ENTRY_RETURNING(double, MPI_Wtick)() {
+double wtick() {
     timespec resolution{};
     ::clock_getres(CLOCK_MONOTONIC, &resolution);
     return in_seconds(resolution);
 }
 
-/// Exists for profiling libraries to override.
-MINIMPI_ENTRY(MPI_Pcontrol)(const int, ...) { return MPI_SUCCESS; }
+std::pair<int, int> get_version() { return {MPI_VERSION, MPI_SUBVERSION}; }
 
-MINIMPI_ENTRY(MPI_Get_version)(int* version, int* subversion) {
-    return guard(THIS_CALL, [&] {
-        output(version, "version") = MPI_VERSION;
-        output(subversion, "subversion") = MPI_SUBVERSION;
-    });
+std::string get_library_version() {
+    return text("MiniMPI {} (MPI {}.{}, standard ABI {}.{})", version(), MPI_VERSION, MPI_SUBVERSION, MPI_ABI_VERSION,
+                MPI_ABI_SUBVERSION);
 }
 
-MINIMPI_ENTRY(MPI_Get_library_version)(char* version, int* resultlen) {
-    return guard(THIS_CALL, [&] {
-        const std::string line = text("MiniMPI {} (MPI {}.{}, standard ABI {}.{})", minimpi::version(), MPI_VERSION,
-                                      MPI_SUBVERSION, MPI_ABI_VERSION, MPI_ABI_SUBVERSION);
-        output(resultlen, "resultlen") = write_string(line, version, MPI_MAX_LIBRARY_VERSION_STRING, "version");
-    });
+Ref<Info> get_hw_resource_info() {
+    return make_ref<Info>(std::vector<Info::Entry>{{construct::host_resource, "true"}});
 }
 
-MINIMPI_ENTRY(MPI_Get_processor_name)(char* name, int* resultlen) {
-    return guard(THIS_CALL, [&] {
-        output(resultlen, "resultlen") = write_string(host_name(), name, MPI_MAX_PROCESSOR_NAME, "name");
-    });
+void* alloc_mem(MPI_Aint size, const Info& hints) {
+    const auto bytes = static_cast<std::size_t>(non_negative(size, "size", MPI_ERR_ARG));
+    void* base = nullptr;
+    if (::posix_memalign(&base, alignment_asked_by(hints), bytes) != 0) {
+        fail(MPI_ERR_NO_MEM, "size is {}, which is more than the system grants", size);
+    }
+    return base;
 }
 
-MINIMPI_ENTRY(MPI_Get_hw_resource_info)(MPI_Info* hw_info) {
-    return guard(THIS_CALL, [&] {
-        give(make_ref<Info>(std::vector<Info::Entry>{{construct::host_resource, "true"}}), hw_info, "hw_info");
-    });
-}
+void free_mem(void* base) { std::free(base); }
 
-MINIMPI_ENTRY(MPI_Alloc_mem)(MPI_Aint size, MPI_Info info, void* baseptr) {
-    return guard(THIS_CALL, [&] {
-        void*& result = output(static_cast<void**>(baseptr), "baseptr");
-        const auto bytes = static_cast<std::size_t>(non_negative(size, "size", MPI_ERR_ARG));
-        if (::posix_memalign(&result, alignment_asked_by(hints(info)), bytes) != 0) {
-            fail(MPI_ERR_NO_MEM, "size is {}, which is more than the system grants", size);
-        }
-    });
-}
-
-MINIMPI_ENTRY(MPI_Free_mem)(void* base) {
-    std::free(base);
-    return MPI_SUCCESS;
-}
-
+}  // namespace
 }  // namespace minimpi::api

@@ -1,114 +1,142 @@
-// Making and freeing windows, and their memory.
-
-#include "libmpi/api/windows.hpp"
+// The bodies of bindings/table/windows.table.
+#include "libmpi/api/arguments.hpp"
 
 namespace minimpi::api {
 namespace {
 
 using rma::Flavor;
+using rma::Window;
+using Where = rma::Epochs::Where;
 
-std::size_t checked_region(const void* base, MPI_Aint size) {
-    if (!base && size > 0) fail(MPI_ERR_BASE, "base is a null pointer, but size is {}", size);
-    return non_negative(size, "size", MPI_ERR_SIZE);
-}
+// Making and freeing.
 
 bool allocates(Flavor flavor) { return flavor == Flavor::allocate || flavor == Flavor::shared; }
 
 /// `baseptr` is used only by the flavors that allocate.
-int make_window(CallSite site, rma::Contribution own, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
-    return guard(site, comm, [&] {
-        if (win) *win = MPI_WIN_NULL;
-        const Info* wishes = nullptr;
-        const auto made = rma::Window::create(intracommunicator(comm), [&] {
-            output(win, "win");
-            wishes = &hints(info);
-            non_negative(own.size, "size", MPI_ERR_SIZE);
-            if (own.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, which is not positive", own.unit);
-            if (allocates(own.flavor)) {
-                output(static_cast<void**>(baseptr), "baseptr");
-                own.alignment = alignment_asked_by(*wishes);
-                const std::string* apart = wishes->get("alloc_shared_noncontig");
-                own.apart = own.flavor == Flavor::allocate || (apart && *apart == "true");
-            }
-            return own;
-        });
-        made->hints.update(*wishes);
-        if (allocates(own.flavor)) *static_cast<void**>(baseptr) = made->memory().own().base;
-        *win = made->give_handle();
+void make_window(rma::Contribution own, MPI_Info info, Communicator& comm, void* baseptr, MPI_Win* win) {
+    if (win) *win = MPI_WIN_NULL;
+    const Info* given = nullptr;
+    const auto made = Window::create(comm, [&] {
+        pointee(win, "win");
+        given = &hints(info, "info");
+        non_negative(own.size, "size", MPI_ERR_SIZE);
+        if (own.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, which is not positive", own.unit);
+        if (allocates(own.flavor)) {
+            pointee(static_cast<void**>(baseptr), "baseptr");
+            own.alignment = alignment_asked_by(*given);
+            const std::string* apart = given->get("alloc_shared_noncontig");
+            own.apart = own.flavor == Flavor::allocate || (apart && *apart == "true");
+        }
+        return own;
     });
+    made->hints.update(*given);
+    if (allocates(own.flavor)) *static_cast<void**>(baseptr) = made->memory().own().base;
+    *win = made->give_handle();
 }
 
-rma::Attachments& attachments_of(MPI_Win win) {
-    rma::Memory& memory = window(win).memory();
+void win_create(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info, Communicator& comm, MPI_Win* win) {
+    make_window({Flavor::create, static_cast<std::byte*>(base), size, unit}, info, comm, nullptr, win);
+}
+
+void win_allocate(Flavor flavor, MPI_Aint size, MPI_Aint unit, MPI_Info info, Communicator& comm, void* baseptr,
+                  MPI_Win* win) {
+    make_window({flavor, nullptr, size, unit}, info, comm, baseptr, win);
+}
+
+void win_create_dynamic(MPI_Info info, Communicator& comm, MPI_Win* win) {
+    make_window({Flavor::dynamic}, info, comm, nullptr, win);
+}
+
+void win_free(Window& window) {
+    const Ref<Window> during_callbacks(&window);
+    window.close();
+    window.take_handle();
+}
+
+// Memory and properties.
+
+rma::Attachments& attachments_of(Window& window) {
+    rma::Memory& memory = window.memory();
     if (memory.flavor() != Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win does not come from MPI_Win_create_dynamic");
     return memory.attachments;
 }
 
-template <class Integer>
-int query_shared(CallSite site, MPI_Win win, int rank, MPI_Aint* size, Integer* disp_unit, void* baseptr) {
-    return guard(site, win, [&] {
-        rma::Window& queried = window(win);
-        if (queried.memory().flavor() == Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win is a dynamic window");
-        const rma::Segment& segment = queried.memory().segment(
-            target_in(queried, rank, "rank") == MPI_PROC_NULL ? queried.memory().first_with_memory() : rank);
-        output(size, "size") = segment.direct() ? segment.size : 0;
-        output(disp_unit, "disp_unit") = or_undefined<Integer>(segment.unit);
-        output(static_cast<void**>(baseptr), "baseptr") = segment.base;
-    });
+void win_attach(Window& window, void* base, MPI_Aint size) {
+    rma::Attachments& attachments = attachments_of(window);
+    if (!base && size > 0) fail(MPI_ERR_BASE, "base is a null pointer, but size is {}", size);
+    attachments.attach(handle_value(base), non_negative(size, "size", MPI_ERR_SIZE));
 }
+
+void win_detach(Window& window, const void* base) { attachments_of(window).detach(handle_value(base)); }
+
+std::tuple<MPI_Aint, MPI_Aint, void*> win_shared_query(Window& window, int rank) {
+    rma::Memory& memory = window.memory();
+    if (memory.flavor() == Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win is a dynamic window");
+    const rma::Segment& segment = memory.segment(rank == MPI_PROC_NULL ? memory.first_with_memory() : rank);
+    return {segment.direct() ? segment.size : 0, segment.unit, segment.base};
+}
+
+Ref<Group> win_get_group(Window& window) { return &window.group(); }
+void win_set_name(Window& window, std::string_view name) { window.name = name; }
+
+std::string win_get_name(MPI_Win handle) {
+    return handle == MPI_WIN_NULL ? "MPI_WIN_NULL" : window(handle, "win").name;
+}
+
+void win_set_info(Window& window, const Info& hints) { window.hints.update(hints); }
+
+Ref<Info> win_get_info(Window& window) {
+    Ref<Info> used = window.hints.report();
+    const rma::Memory& memory = window.memory();
+    if (memory.flavor() == Flavor::shared) used->set("alloc_shared_noncontig", memory.apart() ? "true" : "false");
+    return used;
+}
+
+// Synchronisation.
+
+/// Whether `assertion` has `mode`. Refuses any but that one and `others`.
+bool asserts(int assertion, int mode, int others = 0) {
+    if (const int refused = assertion & ~(mode | others)) {
+        fail(MPI_ERR_ASSERT, "assert is {:#x}, of which this call does not take {:#x}", assertion, refused);
+    }
+    return (assertion & mode) != 0;
+}
+
+void win_fence(int assertion, Window& window) {
+    window.epochs().fence(
+        asserts(assertion, MPI_MODE_NOSUCCEED, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE));
+}
+
+void win_post(Group& group, int assertion, Window& window) {
+    window.epochs().post(group, asserts(assertion, MPI_MODE_NOCHECK, MPI_MODE_NOSTORE | MPI_MODE_NOPUT));
+}
+
+void win_start(Group& group, int assertion, Window& window) {
+    window.epochs().start(group, asserts(assertion, MPI_MODE_NOCHECK));
+}
+
+void win_complete(Window& window) { window.epochs().complete(); }
+void win_wait(Window& window) { window.epochs().wait(); }
+bool win_test(Window& window) { return window.epochs().test(); }
+
+void win_lock(rma::LockType type, int rank, int assertion, Window& window) {
+    const bool unchecked = asserts(assertion, MPI_MODE_NOCHECK);
+    if (rank != MPI_PROC_NULL) window.epochs().lock(rank, type, unchecked);
+}
+
+void win_unlock(int rank, Window& window) {
+    if (rank != MPI_PROC_NULL) window.epochs().unlock(rank);
+}
+
+void win_lock_all(int assertion, Window& window) { window.epochs().lock_all(asserts(assertion, MPI_MODE_NOCHECK)); }
+void win_unlock_all(Window& window) { window.epochs().unlock_all(); }
+
+void win_flush(Where where, int rank, Window& window) {
+    if (rank != MPI_PROC_NULL) window.epochs().flush(rank, where);
+}
+
+void win_flush_all(Where where, Window& window) { window.epochs().flush_all(where); }
+void win_sync(Window& window) { window.epochs().sync(); }
 
 }  // namespace
-
-ErrorRoute route_for(MPI_Win win) {
-    const rma::Window* found = rma::Window::find(win);
-    return found ? found->error_route() : route_for(NoObject{});
-}
-
-#define MINIMPI_WINDOW_CONSTRUCTORS(suffix, Integer)                                                                \
-    MINIMPI_ENTRY(MPI_Win_create##suffix)                                                                           \
-    (void* base, MPI_Aint size, Integer disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {                    \
-        return make_window(THIS_CALL, {Flavor::create, static_cast<std::byte*>(base), size, disp_unit}, info, comm, \
-                           nullptr, win);                                                                           \
-    }                                                                                                               \
-    MINIMPI_ENTRY(MPI_Win_allocate##suffix)                                                                         \
-    (MPI_Aint size, Integer disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {                 \
-        return make_window(THIS_CALL, {Flavor::allocate, nullptr, size, disp_unit}, info, comm, baseptr, win);      \
-    }                                                                                                               \
-    MINIMPI_ENTRY(MPI_Win_allocate_shared##suffix)                                                                  \
-    (MPI_Aint size, Integer disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {                 \
-        return make_window(THIS_CALL, {Flavor::shared, nullptr, size, disp_unit}, info, comm, baseptr, win);        \
-    }
-
-MINIMPI_WINDOW_CONSTRUCTORS(, int)
-MINIMPI_WINDOW_CONSTRUCTORS(_c, MPI_Aint)
-
-MINIMPI_ENTRY(MPI_Win_create_dynamic)(MPI_Info info, MPI_Comm comm, MPI_Win* win) {
-    return make_window(THIS_CALL, {Flavor::dynamic}, info, comm, nullptr, win);
-}
-
-MINIMPI_ENTRY(MPI_Win_free)(MPI_Win* win) {
-    return guard(THIS_CALL, win ? *win : MPI_WIN_NULL, [&] {
-        const Ref<rma::Window> object(&window(output(win, "win")));
-        object->close();
-        object->take_handle();
-        *win = MPI_WIN_NULL;
-    });
-}
-
-MINIMPI_ENTRY(MPI_Win_attach)(MPI_Win win, void* base, MPI_Aint size) {
-    return guard(THIS_CALL, win, [&] { attachments_of(win).attach(handle_value(base), checked_region(base, size)); });
-}
-
-MINIMPI_ENTRY(MPI_Win_detach)(MPI_Win win, const void* base) {
-    return guard(THIS_CALL, win, [&] { attachments_of(win).detach(handle_value(base)); });
-}
-
-MINIMPI_ENTRY(MPI_Win_shared_query)(MPI_Win win, int rank, MPI_Aint* size, int* disp_unit, void* baseptr) {
-    return query_shared(THIS_CALL, win, rank, size, disp_unit, baseptr);
-}
-
-MINIMPI_ENTRY(MPI_Win_shared_query_c)(MPI_Win win, int rank, MPI_Aint* size, MPI_Aint* disp_unit, void* baseptr) {
-    return query_shared(THIS_CALL, win, rank, size, disp_unit, baseptr);
-}
-
 }  // namespace minimpi::api

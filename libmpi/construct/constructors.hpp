@@ -69,4 +69,10 @@ struct Edge {
 /// Sends each edge to both its ends, in two all-to-all exchanges.
 Ref<Communicator> create_distributed_graph(Communicator& parent, std::span<const Edge> edges, bool weighted);
 
+/// Passes on a new communicator or null.
+inline Ref<Communicator> with_hints(Ref<Communicator> made, const Info& hints) {
+    if (made) made->hints.update(hints);
+    return made;
+}
+
 }  // namespace minimpi::construct

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 real=$(readlink -f "$prefix")
 compile="-I\"$real/include\""
-link="-L\"$real/lib\" -Wl,\"-rpath,$real/lib\" -lmpi_abi"
+link="-L\"$real/lib\" -Wl,\"-rpath,$real/lib\" -lmpi_legacy -lmpi_abi"
 
 mpicc sum.c -o 'with space'
 expect_sum './with space'
@@ -25,7 +25,7 @@ expect_failure 2 'unknown query "flags"' mpicc --showme:flags
 expect_output "$compile" mpicc -show-compile-info
 expect_output "$link" mpicxx -show-link-info
 expect_output "cc sum.o $compile" mpicc --show -nativelinking sum.o
-expect_output "cc sum.o $compile -L\"$real/lib\" -lmpi_abi" mpicc -show -norpath sum.o
+expect_output "cc sum.o $compile -L\"$real/lib\" -lmpi_legacy -lmpi_abi" mpicc -show -norpath sum.o
 expect_output "cc -c sum.c $compile" mpicc -show -mt_mpi -link_mpi=opt -c -mpi-abi -static-mpi sum.c --openmpi:linkall
 expect_output "cc -Xlinker -trace sum.o $compile $link" mpicc -show -Xlinker -trace sum.o
 [[ $(mpicc -help) == usage:* ]] || fail "-help gives no usage"

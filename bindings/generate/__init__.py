@@ -1,0 +1,1 @@
+"""Turns the table of MPI's functions into bindings. bindings/README.md describes the table."""
