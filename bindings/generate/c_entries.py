@@ -76,7 +76,8 @@ class Entry:
 
     def text(self) -> str:
         function = self.function
-        attributes = "MINIMPI_FAST_ENTRY" if "fast" in function.attributes else "MINIMPI_ENTRY"
+        fast = "fast" in function.attributes and function.form == "blocking" and not function.large
+        attributes = "MINIMPI_FAST_ENTRY" if fast else "MINIMPI_ENTRY"
         listed = [re.sub(r" (\*+)", r"\1 ", each).replace("  ", " ") for each in declarations(function)]
         head = call(f"{attributes} {result_type(function)} P{function.name}", listed, " {")
         return "\n".join([f"MINIMPI_ALIAS({function.name});", head, *self.statements(), "}"])

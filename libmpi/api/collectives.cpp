@@ -14,7 +14,7 @@ using coll::Plan;
 
 using Describe = FunctionRef<void(Plan&)>;
 
-void perform(Communicator& comm, Describe describe) {
+void perform(Communicator& comm, auto describe) {
     Plan plan;
     describe(plan);
     coll::perform(comm, plan, coll::Form::blocking);

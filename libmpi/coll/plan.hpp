@@ -48,7 +48,13 @@ struct Plan : collectives::Collective {
     /// For `Blocks::listed`.
     std::vector<datatypes::Buffer> send_list;
     std::vector<datatypes::Buffer> receive_list;
-    std::vector<datatypes::LayoutRef> layouts;
+
+private:
+    void keep_layouts_of(const collectives::Blocks& blocks);
+
+    datatypes::LayoutRef send_layout_;
+    datatypes::LayoutRef receive_layout_;
+    std::vector<datatypes::LayoutRef> block_layouts_;
 };
 
 inline void Plan::reduce_with(Op& op, Datatype& type) {
@@ -77,17 +83,20 @@ inline void Plan::look_for_alias(const Communicator& comm) {
 }
 
 inline void Plan::keep_layouts() {
-    const auto keep = [&](const datatypes::Buffer& buffer) {
-        const auto primitive = buffer.layout->primitive();
-        const bool predefined = primitive && buffer.layout == &datatypes::layout_of(*primitive);
-        if (!predefined && (layouts.empty() || layouts.back().get() != buffer.layout)) {
-            layouts.emplace_back(buffer.layout);
+    send_layout_ = send.layout;
+    receive_layout_ = receive.layout;
+    if (send_blocks.number() > 0) keep_layouts_of(send_blocks);
+    if (receive_blocks.number() > 0) keep_layouts_of(receive_blocks);
+}
+
+inline void Plan::keep_layouts_of(const collectives::Blocks& blocks) {
+    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) {
+        const datatypes::Layout* layout = blocks[index].layout;
+        const auto primitive = layout->primitive();
+        const bool predefined = primitive && layout == &datatypes::layout_of(*primitive);
+        if (!predefined && (block_layouts_.empty() || block_layouts_.back().get() != layout)) {
+            block_layouts_.emplace_back(layout);
         }
-    };
-    keep(send);
-    keep(receive);
-    for (const collectives::Blocks* blocks : {&send_blocks, &receive_blocks}) {
-        for (int index = 0; index < blocks->number(); ++index) keep((*blocks)[index]);
     }
 }
 
