@@ -51,13 +51,15 @@ void receive_all(int socket, ByteSpan bytes, Vigil vigil) {
 }  // namespace
 
 Line::Line(int socket, const Secret& secret, Vigil vigil) : socket_(socket), stream_(secret) {
+    // Nothing follows the mark until the other's is here: a side that hung up on unread bytes would reset the line, and
+    // the reason would be lost.
     send_all(socket, bytes_of(line_mark()));
-    send_all(socket, stream_.take_output());
     std::uint64_t mark = 0;
     receive_all(socket, std::as_writable_bytes(std::span(&mark, 1)), vigil);
     if (mark != line_mark()) {
         throw LineBroken("the other side is not this release of MiniMPI, or differs from this job in --check");
     }
+    send_all(socket, stream_.take_output());
     read(vigil);  // The other side's key.
 }
 
