@@ -123,7 +123,9 @@ Watch::Failure Watch::loss_of(const Relative& relative) const {
     const std::string reason =
         text("has lost rank {} on {}, {}", relative.rank, job_.hosts[job_.host_of_rank[relative.rank]],
              error == 0 ? "which crashed, was killed, or left without MPI_Finalize"
-                        : text("whose host does not answer: {} (see MINIMPI_NETWORK_TIMEOUT)", std::strerror(error)));
+             : error == EBADMSG
+                 ? "whose connection was damaged or tampered with"
+                 : text("whose host does not answer: {} (see MINIMPI_NETWORK_TIMEOUT)", std::strerror(error)));
     // All its relatives notice, and one report is enough: its parent's, or for rank 0 that of rank 1.
     return {1, reason, !is_child(relative) && job_.self.rank != 1};
 }
