@@ -30,15 +30,15 @@ std::size_t fitting_size(const Place& place, std::size_t size, const char* from,
     return size;
 }
 
-auto put(auto start, const Buffer& origin, int rank, MPI_Aint displacement, MPI_Count count, const Datatype& type,
-         rma::Window& window) {
+[[gnu::always_inline]] inline auto put(auto start, const Buffer& origin, int rank, MPI_Aint displacement,
+                                       MPI_Count count, const Datatype& type, rma::Window& window) {
     Place place = target_place(rank, displacement, count, type);
     const std::size_t size = fitting_size(place, origin.size(), "origin", place.size(), "target");
     return start(window, {place, {Update::Kind::replace}, /*atomic=*/false, size, &origin, nullptr});
 }
 
-auto get(auto start, const Buffer& origin, int rank, MPI_Aint displacement, MPI_Count count, const Datatype& type,
-         rma::Window& window) {
+[[gnu::always_inline]] inline auto get(auto start, const Buffer& origin, int rank, MPI_Aint displacement,
+                                       MPI_Count count, const Datatype& type, rma::Window& window) {
     Place place = target_place(rank, displacement, count, type);
     const std::size_t size = fitting_size(place, place.size(), "target", origin.size(), "origin");
     return start(window, {place, {Update::Kind::keep}, /*atomic=*/false, size, nullptr, &origin});
