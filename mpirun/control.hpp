@@ -81,18 +81,17 @@ struct Interrupt {
 /// Follows Interrupt. Answered by StillHandling, if any rank is spared.
 struct KillUnlessHandling {};
 
-/// The job has failed: the agent sends SIGTERM or SIGKILL, and waits for no handler.
-struct KillRanks {
-    std::int32_t signal = 0;
-    static auto fields(auto& self) { return std::tie(self.signal); }
-};
+/// The job has failed: the agent sends SIGTERM, and waits for no handler.
+struct TerminateRanks {};
+
+struct KillRanks {};
 
 /// A rank has failed after MPI_Finalize: ranks that use MPI from now on are to be killed, and the others left alone.
 struct KillMpiUsers {};
 
 using ToAgent = std::variant<Heartbeat, Note, Prepare, Launch, Input, OutputWritten, SignalRanks, Interrupt,
-                             KillUnlessHandling, KillRanks, KillMpiUsers, oob::Contacts, oob::Release, oob::Survey,
-                             Examine, oob::TraceWritten, oob::NameReply>;
+                             KillUnlessHandling, TerminateRanks, KillRanks, KillMpiUsers, oob::Contacts, oob::Release,
+                             oob::Survey, Examine, oob::TraceWritten, oob::NameReply>;
 
 // From an agent.
 
@@ -127,7 +126,7 @@ struct RankNeverJoined {
 };
 
 struct Failure {
-    enum class Kind : std::uint8_t { launch, rank, rank_after_mpi };
+    enum class Kind : std::uint8_t { launch, rank, abort, rank_after_mpi };
 
     Kind kind{};
     std::int32_t status = failure_status;

@@ -70,7 +70,9 @@ int rank_in_environment() {
 }  // namespace
 
 std::unique_ptr<Client> join() {
-    if (!std::getenv(agent_variable) && !foreign_launcher()) recover_environment();
+    // The variables that give a job's size prove no other launcher, since mpirun sets them too.
+    const bool offered_another_job = std::getenv("PMI_FD") || std::getenv("PMIX_NAMESPACE");
+    if (!std::getenv(agent_variable) && !offered_another_job) recover_environment();
     settings();  // A bad one is best refused before other ranks count on this one.
 
     const char* address = std::getenv(agent_variable);

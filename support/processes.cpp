@@ -1,7 +1,9 @@
 #include "support/processes.hpp"
 
 #include <dirent.h>
+#include <unistd.h>
 
+#include <array>
 #include <memory>
 
 #include "support/small_file.hpp"
@@ -46,6 +48,15 @@ std::vector<ProcessStatus> all_processes() {
         if (std::optional<ProcessStatus> process = status_of(pid)) processes.push_back(std::move(*process));
     }
     return processes;
+}
+
+std::optional<PipeId> pipe_of(pid_t pid, int fd) {
+    // Not stat, which would wait for a file system that hangs.
+    std::array<char, 32> target{};
+    const ssize_t size = ::readlink(text("/proc/{}/fd/{}", pid, fd).c_str(), target.data(), target.size());
+    const std::vector<std::string> parts = split({target.data(), size < 0 ? 0 : static_cast<std::size_t>(size)}, "[]");
+    if (parts.size() != 2 || parts[0] != "pipe:") return std::nullopt;
+    return parse_integer(parts[1]);
 }
 
 std::vector<int> numbers_in(const std::string& folder) {

@@ -40,6 +40,12 @@ std::vector<ProcessStatus> lineage_of(pid_t pid);
 
 std::vector<ProcessStatus> all_processes();
 
+/// A pipe's inode.
+using PipeId = ino_t;
+
+/// Nothing unless that descriptor of that process is a pipe, and ours to see.
+std::optional<PipeId> pipe_of(pid_t pid, int fd);
+
 /// The names in a folder such as /proc/PID/fd or /proc/PID/task that are numbers.
 std::vector<int> numbers_in(const std::string& folder);
 

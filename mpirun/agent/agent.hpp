@@ -87,7 +87,8 @@ private:
     void handle(SignalRanks request);
     void handle(Interrupt interrupt);
     void handle(KillUnlessHandling);
-    void handle(KillRanks request);
+    void handle(TerminateRanks);
+    void handle(KillRanks);
     void handle(KillMpiUsers);
     void await_handlers();
     void rank_exited(Rank& rank, int wait_status);

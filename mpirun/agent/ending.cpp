@@ -47,11 +47,10 @@ void Agent::rank_exited(Rank& rank, int wait_status) {
     } else if (!std::exchange(told_never_joined_, true)) {
         uplink_(RankNeverJoined{rank.number});
     }
-    // The signal that has killed a wrapper may be handled by the program behind it.
-    if (WIFSIGNALED(wait_status)) return await_member(rank);
-    rank_gone(rank);
+    await_member(rank);
 }
 
+// A program may outlive its wrapper, as when only the program handles a signal.
 void Agent::await_member(Rank& rank) {
     if (!rank.process->member_alive()) return rank_gone(rank);
     rank.missing.start(between_looks, [this, &rank] { await_member(rank); });
@@ -68,7 +67,7 @@ void Agent::rank_gone(Rank& rank) {
 }
 
 void Agent::fail(Rank& rank, Failure::Kind kind, int status, std::string_view cause) {
-    if (kind == Failure::Kind::rank && outcome_ == Outcome::good) outcome_ = Outcome::failed;
+    if (kind != Failure::Kind::rank_after_mpi && outcome_ == Outcome::good) outcome_ = Outcome::failed;
     if (std::exchange(rank.accounted_for, true)) return;
     output_.catch_up(rank.number);
     // Only the first failure is printed, and a backtrace takes time.
@@ -80,10 +79,20 @@ void Agent::handle(SignalRanks request) {
     for (const auto& entry : ranks_) entry.second.process->signal(request.signal, request.from_terminal);
 }
 
-void Agent::handle(KillRanks request) {
+// A rank that is gone has had its say, and its children are saving that.
+void Agent::handle(TerminateRanks) {
+    outcome_ = Outcome::failed;
+    const std::vector<ProcessStatus> processes = all_processes();
+    for (const auto& [number, rank] : ranks_) {
+        if (!rank.gone) rank.process->ask_to_end(SIGTERM, false, processes);
+    }
+    finish_when_over();
+}
+
+void Agent::handle(KillRanks) {
     outcome_ = Outcome::failed;
     handlers_.clear();
-    handle(SignalRanks{request.signal});
+    handle(SignalRanks{SIGKILL});
     finish_when_over();
 }
 
@@ -91,17 +100,15 @@ void Agent::handle(KillRanks request) {
 void Agent::handle(Interrupt interrupt) {
     outcome_ = Outcome::interrupted;
     lingering_.cancel();
-    for (ProcessStatus& process : all_processes()) {
-        if (process.ignores(interrupt.signal)) continue;
-        const auto gets_signal = [&](const auto& entry) { return entry.second.process->includes(process); };
-        const auto rank = std::ranges::find_if(ranks_, gets_signal);
-        if (rank != ranks_.end()) handlers_.push_back({rank->first, std::move(process)});
-    }
-    // The terminal, or a batch system, may have been quicker.
+    orphans_.reset();
+    const std::vector<ProcessStatus> processes = all_processes();
     for (const auto& [number, rank] : ranks_) {
+        // The terminal, or a batch system, may have been quicker.
         if (rank.gone && rank.phase != Phase::done_with_mpi) uplink_(RankExited{number});
+        for (ProcessStatus& process : rank.process->ask_to_end(interrupt.signal, interrupt.from_terminal, processes)) {
+            if (!process.ignores(interrupt.signal)) handlers_.push_back({number, std::move(process)});
+        }
     }
-    handle(SignalRanks{interrupt.signal, interrupt.from_terminal});
     await_handlers();
 }
 

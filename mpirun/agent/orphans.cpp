@@ -1,6 +1,5 @@
 #include "mpirun/agent/orphans.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/processes.hpp"
@@ -14,12 +13,8 @@ constexpr int seconds_of_patience = 5;
 constexpr std::int64_t least_cpu_time_of_work = 2;
 
 std::vector<ProcessStatus> processes_printing_to(const OutputPipes& output) {
-    const std::set<FileId> pipes = output.open_pipes();
-    const auto is_ours = [&](pid_t pid, int fd) {
-        struct stat file {};
-        return ::stat(text("/proc/{}/fd/{}", pid, fd).c_str(), &file) == 0 &&
-               pipes.contains({file.st_dev, file.st_ino});
-    };
+    const std::set<PipeId> pipes = output.open_pipes();
+    const auto is_ours = [&](pid_t pid, int fd) { return pipes.contains(pipe_of(pid, fd).value_or(0)); };
     std::vector<ProcessStatus> processes = all_processes();
     std::erase_if(processes, [&](const ProcessStatus& process) {
         return !is_ours(process.pid, STDOUT_FILENO) && !is_ours(process.pid, STDERR_FILENO);

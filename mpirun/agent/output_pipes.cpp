@@ -39,11 +39,11 @@ void OutputPipes::close_all() {
     }
 }
 
-std::set<FileId> OutputPipes::open_pipes() const {
-    std::set<FileId> ids;
+std::set<PipeId> OutputPipes::open_pipes() const {
+    std::set<PipeId> ids;
     for (const auto& entry : pipes_) {
         struct stat pipe {};
-        if (::fstat(entry.second.get(), &pipe) == 0) ids.emplace(pipe.st_dev, pipe.st_ino);
+        if (::fstat(entry.second.get(), &pipe) == 0) ids.insert(pipe.st_ino);
     }
     return ids;
 }

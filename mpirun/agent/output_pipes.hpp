@@ -7,11 +7,9 @@
 
 #include "mpirun/control.hpp"
 #include "mpirun/io/event_loop.hpp"
+#include "support/processes.hpp"
 
 namespace minimpi::launcher {
-
-/// A device and an inode.
-using FileId = std::pair<dev_t, ino_t>;
 
 /// Sends what the ranks of a host print to the coordinator. While a stream's window is full its pipes are not read,
 /// so the ranks that print wait, and nothing else does.
@@ -33,7 +31,7 @@ public:
     void close_all();
 
     bool all_closed() const { return pipes_.empty(); }
-    std::set<FileId> open_pipes() const;
+    std::set<PipeId> open_pipes() const;
 
     /// Whether output has come since the last call, or is held up now.
     bool has_been_active();

@@ -2,11 +2,38 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "oob/lifeline.hpp"
 
 namespace minimpi::launcher {
+namespace {
+
+/// Moves out of `group` the processes that read what one of `writers` prints, directly or through each other.
+std::size_t remove_filters(std::vector<ProcessStatus>& group, std::array<pid_t, 2> writers) {
+    std::set<PipeId> pipes;
+    const auto note_output_of = [&](pid_t pid) {
+        for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+            if (const std::optional<PipeId> pipe = pipe_of(pid, fd)) pipes.insert(*pipe);
+        }
+    };
+    const auto is_filter = [&](const ProcessStatus& process) {
+        if (std::ranges::count(writers, process.pid) > 0) return false;
+        const std::optional<PipeId> input = pipe_of(process.pid, STDIN_FILENO);
+        if (!input || !pipes.contains(*input)) return false;
+        note_output_of(process.pid);
+        return true;
+    };
+    const std::size_t before = group.size();
+    if (before > 1) std::ranges::for_each(writers, note_output_of);
+    while (!pipes.empty() && std::erase_if(group, is_filter) > 0) {
+    }
+    return before - group.size();
+}
+
+}  // namespace
 
 RankProcess::RankProcess(const Executable& executable, const RankPosition& position, std::array<int, 3> streams,
                          const CpuMask* cpus)
@@ -27,12 +54,26 @@ void RankProcess::signal(int signal, bool from_terminal) const {
     if (running_) ::kill(to_group ? -pid_ : pid_, signal);
 }
 
-bool RankProcess::includes(const ProcessStatus& process) const {
-    return process.pid == member_ || (running_ && (in_foreground_ ? process.pid : process.group) == pid_);
+std::vector<ProcessStatus> RankProcess::ask_to_end(int signal, bool from_terminal,
+                                                   const std::vector<ProcessStatus>& processes) const {
+    // Once the group is empty, a stranger may be given its number.
+    const bool has_group = !in_foreground_ && (running_ || (left_orphans_ && !status_of(pid_)));
+    std::vector<ProcessStatus> reached;
+    std::ranges::copy_if(processes, std::back_inserter(reached), [&](const ProcessStatus& process) {
+        return process.pid == member_ || (has_group && process.group == pid_) || (running_ && process.pid == pid_);
+    });
+    // A signal to the group also reaches what has been forked since `processes` was listed.
+    if (remove_filters(reached, {running_ ? pid_ : 0, member_}) == 0 && (running_ || in_foreground_)) {
+        this->signal(signal, from_terminal);
+    } else {
+        for (const ProcessStatus& process : reached) ::kill(process.pid, signal);
+    }
+    return reached;
 }
 
 void RankProcess::exited() {
     running_ = false;
+    left_orphans_ = !in_foreground_ && ::kill(-pid_, 0) == 0;
     if (member_ == pid_) member_left();
 }
 

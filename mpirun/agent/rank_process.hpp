@@ -19,10 +19,14 @@ public:
     bool running() const { return running_; }
     bool member_alive() const { return member_ > 0 && status_of(member_); }
 
-    /// Goes to the process that was started, to its group, and to the member.
+    /// Goes to the process that was started, to its group while it runs, and to the member.
     void signal(int signal, bool from_terminal = false) const;
-    /// Whether `signal` reaches `process`.
-    bool includes(const ProcessStatus& process) const;
+
+    /// As `signal`, for one that asks the rank to end. It also reaches the group of a rank that has exited, but spares
+    /// a filter that reads the rank's output, which has to last until that ends. Returns those of `processes` that get
+    /// it.
+    std::vector<ProcessStatus> ask_to_end(int signal, bool from_terminal,
+                                          const std::vector<ProcessStatus>& processes) const;
 
     /// To be called when the process has been reaped.
     void exited();
@@ -40,10 +44,12 @@ public:
 private:
     bool in_foreground_;
     bool running_ = true;
+    /// Its group was not empty when it exited.
+    bool left_orphans_ = false;
     pid_t pid_;
     pid_t member_ = 0;
-    /// The group's lifeline works for as long as anybody holds this end, and a kill() after the rank's exit could hit
-    /// a stranger that has been given the group's number. Declared first, so that it closes after the writing end.
+    /// The group's lifeline works for as long as anybody holds this end, also after the rank's exit. Declared first, so
+    /// that it closes after the writing end.
     UniqueFd group_reading_end_;
     UniqueFd group_lifeline_;
     UniqueFd member_lifeline_;

@@ -17,7 +17,7 @@ namespace {
 class RemoteAgent {
 public:
     explicit RemoteAgent(EventLoop& loop)
-        : signals_(loop, {SIGTERM, SIGUSR1, SIGUSR2}, [this](int signal, bool) { pass_on(signal); }),
+        : signals_(loop, {SIGINT, SIGTERM, SIGUSR1, SIGUSR2}, [this](int signal, bool) { pass_on(signal); }),
           channel_(duplicate(loop, STDIN_FILENO), duplicate(loop, STDOUT_FILENO), oob::FrameReader(),
                    {.received = [this](ByteView frame) { receive(wire::decode<ToAgent>(frame)); },
                     .ended = [](const std::string& garbage) { std::exit(garbage.empty() ? 0 : failure_status); },
@@ -34,11 +34,9 @@ private:
 
     void send(const FromAgent& message) { channel_.send(oob::encode_frame(message)); }
 
-    /// Slurm signals only the tasks of a step, and means the program: to save its state before the time is up, say.
-    void pass_on(int signal) {
-        if (!std::getenv("SLURM_STEP_ID")) return suffer(signal);
-        agent_.receive(SignalRanks{signal});
-    }
+    /// A batch system signals the process that it has started, and means the program: to save its state before the time
+    /// is up, say.
+    void pass_on(int signal) { agent_.receive(SignalRanks{signal}); }
 
     void receive(ToAgent message) {
         if (const auto* prepare = std::get_if<Prepare>(&message)) {

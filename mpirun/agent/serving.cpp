@@ -134,7 +134,7 @@ void Agent::serve(Rank& rank, const oob::Abort& abort) {
             cause += text("\n  {} {}", abort.calls[index].function, describe(places[index]));
         }
     }
-    fail(rank, Failure::Kind::rank, oob::abort_status(abort.code), cause);
+    fail(rank, Failure::Kind::abort, oob::abort_status(abort.code), cause);
 }
 
 void Agent::serve(Rank& rank, oob::TraceBatch batch) {

@@ -44,6 +44,8 @@ private:
         failing,
         /// The ranks have the user's signal, and those that handle it are waited for.
         interrupted,
+        /// One of those has called MPI_Abort, so the others get SIGKILL in some seconds.
+        aborting,
         /// They have got SIGKILL.
         killing,
     };
@@ -91,6 +93,7 @@ private:
     void interrupt(int signal, bool from_terminal);
     void end_job(int status, std::string message, Seconds delay = {});
     void dismiss_idle_hosts();
+    void failed_after_signal(const Failure& failure, const std::string& message);
     void stop_waiting_for_handlers(std::string message);
     void kill_ranks();
     void await_last_reports();

@@ -48,7 +48,8 @@ void Coordinator::check_all_join() {
 void Coordinator::handle(std::size_t, const Failure& failure) {
     if (failure.kind == Failure::Kind::launch) return end_job(failure.status, failure.message);
     const std::string message = request_.output.quiet ? "" : failure.message;
-    if (failure.kind == Failure::Kind::rank) return end_job(failure.status, message, time_for_last_words);
+    if (stage_ == Stage::interrupted) return failed_after_signal(failure, message);
+    if (failure.kind != Failure::Kind::rank_after_mpi) return end_job(failure.status, message, time_for_last_words);
     if (status_) return;
     status_ = failure.status;
     verdict_.push_back(message);
@@ -104,9 +105,21 @@ void Coordinator::handle(std::size_t, const StillHandling& news) {
         console_.say(text("waiting for {} to handle {}. A second signal, or Ctrl-C, kills the job",
                           handling_.describe(), describe_signal(interrupting_signal_)));
         detective_->await_standstill([this](const std::string& report) {
-            stop_waiting_for_handlers(text("the ranks that are left can never continue\n{}", report));
+            stop_waiting_for_handlers(text("the ranks that are left are stuck in MPI\n{}", report));
         });
     });
+}
+
+// Ranks now exit in any way they like, or die of the signal. Only an abort and a crash are news.
+void Coordinator::failed_after_signal(const Failure& failure, const std::string& message) {
+    const int signal = failure.status - 128;
+    const bool crashed =
+        signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+    const bool aborted = failure.kind == Failure::Kind::abort;
+    if ((crashed || aborted) && verdict_.back().empty()) verdict_.back() = message;
+    if (!aborted) return;
+    stage_ = Stage::aborting;
+    next_step_.start(time_after_signal, [this] { kill_ranks(); });
 }
 
 void Coordinator::stop_waiting_for_handlers(std::string message) {
@@ -153,7 +166,7 @@ void Coordinator::end_job(int status, std::string message, Seconds delay) {
     verdict_.push_back(std::move(message));
     dismiss_idle_hosts();
     next_step_.start(delay, [this] {
-        broadcast(KillRanks{SIGTERM});
+        broadcast(TerminateRanks{});
         next_step_.start(time_to_terminate, [this] { kill_ranks(); });
     });
 }
@@ -166,7 +179,7 @@ void Coordinator::dismiss_idle_hosts() {
 
 void Coordinator::kill_ranks() {
     stage_ = Stage::killing;
-    broadcast(KillRanks{SIGKILL});
+    broadcast(KillRanks{});
     await_last_reports();
 }
 

@@ -65,6 +65,7 @@ void Detective::review() {
 void Detective::await_standstill(std::function<void(const std::string&)> done) {
     at_standstill_ = std::move(done);
     stuck_ = {};
+    warned_ = false;
     note_progress();
     survey();
 }
@@ -93,7 +94,8 @@ void Detective::check_standstill() {
     const auto serves = [](const oob::Snapshot* wait) { return wait && wait->call == "MPI_Comm_accept"; };
     if (!at_standstill(scene) || std::ranges::any_of(scene.waits, serves)) return;
     warned_ = true;
-    const auto report = [this](const Picture& picture) {
+    const auto report = [this, of_all = bool(at_standstill_)](const Picture& picture) {
+        if (of_all) return at_standstill_(summary(picture));
         handlers_.warn(text("warning: no rank has made progress for {} s. The job may be deadlocked, and runs on\n{}",
                             settings().hang_warning, summary(picture)));
     };

@@ -29,7 +29,7 @@ public:
     void hear(Findings findings);
 
     /// From now on, ranks that are stuck are of no interest while any other may still do something. `done` gets a
-    /// report when none can.
+    /// report when that is proved of all, or when all have waited for as long as the warning does.
     void await_standstill(std::function<void(const std::string& report)> done);
 
     /// Calls `done` within some seconds, even if a host does not answer.

@@ -152,6 +152,5 @@ TEST_CASE("after a signal, ranks that are stuck are killed once the others have 
     const harness::Result result = job.finish();
     CHECK(result.status == 128 + SIGTERM);
     check_has(result.out, {"saved"});
-    check_has(result.err,
-              {"waiting for ranks 0-1", "can never continue", "MPI_Recv on MPI_COMM_WORLD at stalling.cpp"});
+    check_has(result.err, {"waiting for ranks 0-1", "are stuck in MPI", "MPI_Recv on MPI_COMM_WORLD at stalling.cpp"});
 }

@@ -149,7 +149,8 @@ TEST_CASE("mpirun waits for the ranks that handle its signal, and for no others"
         "probe 0:catch=15 1:catch=15 3:ignore=15 init pid 3:hang await "
         "\"system=until [ -e go ]; do sleep 0.05; done\" finalize say=saved";
     const Lines commands{"exec mpirun -n 4 " + ranks, "exec mpirun -n 4 -H a:1,b:3 " + ranks,
-                         "exec mpirun -n 4 sh -c '" + ranks + "; true'"};
+                         "exec mpirun -n 4 sh -c '" + ranks + "; true'",
+                         "exec mpirun -n 4 sh -c 'trap exit TERM; " + ranks + " & wait'"};
     Sandbox sandbox;
     std::list<Process> jobs;
     for (const std::string& command : commands) jobs.emplace_back(sandbox.command(command));
@@ -176,9 +177,50 @@ TEST_CASE("mpirun waits for the ranks that handle its signal, and for no others"
     }
 }
 
+TEST_CASE("a filter of a rank's output is spared the signal that ends the rank") {
+    Sandbox sandbox;
+    Process job(
+        sandbox.command("exec mpirun -n 1 bash -c 'exec probe catch=15 init \"system=echo ready >&2\" await say=saved "
+                        "> >(cat | gzip >out.gz)'"));
+    CHECK(eventually([&] { return job.err() == "ready\n"; }));
+    ::kill(job.pid(), SIGTERM);
+    CHECK(job.finish().status == 128 + SIGTERM);
+    CHECK(sandbox("zcat out.gz").out == "saved\n");
+
+    CHECK(sandbox("mpirun -n 2 sh -c 'probe init say=log barrier 1:exit=3 hang | gzip >$PMI_RANK.gz'").status != 0);
+    CHECK(sandbox("zcat 0.gz").out == "log\n");
+}
+
+TEST_CASE("a signal reaches the child that mpirun waits for, and the ranks of an agent that gets it") {
+    Sandbox sandbox;
+    Process orphaned(sandbox.command(R"sh(exec mpirun -n 1 bash -c '(trap "echo saved; exit" TERM
+        while kill -0 $$; do sleep 0.05; done; echo ready; while :; do sleep 0.05; done) 2>/dev/null &')sh"));
+    orphaned.await_output("ready");
+    ::kill(orphaned.pid(), SIGTERM);
+    CHECK(orphaned.finish().out == "ready\nsaved\n");
+
+    CHECK(lines_of("mpirun -n 1 -H a probe catch=15 init 'system=trap \"\" TERM; kill $(ps -o ppid= $PPID)' await "
+                   "finalize say=saved") == Lines{"saved"});
+}
+
+TEST_CASE("after a signal an abort still ends the job, and a crash is told") {
+    Sandbox sandbox;
+    Process aborts(sandbox.command("exec mpirun -n 2 probe catch=15 init pid await 1:abort=3 hang"));
+    Process crashes(
+        sandbox.command("ulimit -c 0; exec mpirun -n 2 probe catch=15 init pid await 1:raise=6 sleep=300 say=saved"));
+    for (Process* job : {&aborts, &crashes}) {
+        job->await_output("pid", 2);
+        ::kill(job->pid(), SIGTERM);
+    }
+    const Result crashed = crashes.finish();
+    CHECK_THAT(crashed.out, ContainsSubstring("saved"));
+    CHECK_THAT(crashed.err, ContainsSubstring("rank 1 on ") && ContainsSubstring("SIGABRT"));
+    CHECK_THAT(aborts.finish().err, ContainsSubstring("MPI_Abort with code 3"));
+}
+
 TEST_CASE("the time limit holds for ranks that handle a signal") {
     const Result result =
-        launch("mpirun --timeout 2 -n 1 probe catch=15 'system=kill $(ps -o ppid= $PPID)' await hang");
+        launch("mpirun --timeout 2 -n 1 probe catch=15 'system=trap \"\" TERM; kill $(ps -o ppid= $PPID)' await hang");
     CHECK(result.status == 128 + SIGTERM);
     CHECK_THAT(result.err, ContainsSubstring("time limit of 2 s"));
 }

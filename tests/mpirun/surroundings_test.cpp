@@ -68,7 +68,8 @@ TEST_CASE("a program without a launcher, or started by a rank, is a job of its o
 
 TEST_CASE("ranks whose wrapper clears the environment still make one job") {
     const std::string mpirun = "mpirun -n 4 " + GENERATE(from_range(here_and_remote));
-    const std::string wrapper = GENERATE(" env -i $1", " env -i $1 closefrom=3", " sh -c 'env -i \"$@\"; true' - $1");
+    const std::string wrapper = GENERATE(" env -i $1", " env -u MINIMPI_AGENT $1", " env -i $1 closefrom=3",
+                                         " sh -c 'env -i \"$@\"; true' - $1");
     CHECK(lines_of(mpirun + wrapper + " init describe finalize | cut -d' ' -f1-3") ==
           Lines{"0 of 4", "1 of 4", "2 of 4", "3 of 4"});
 }
