@@ -81,6 +81,11 @@ NameTable::NameTable() = default;
 NameTable::~NameTable() = default;
 
 NameReply NameTable::serve(const NameRequest& request) try {
+    if (request.kind == NameRequest::Kind::add) {
+        const std::uint64_t before = counters_[request.service];
+        if ((counters_[request.service] += request.amount) == 0) counters_.erase(request.service);
+        return {.count = static_cast<std::int64_t>(before)};
+    }
     const auto own = publications_.find(request.service);
     if (request.kind == NameRequest::Kind::publish) {
         if (own != publications_.end()) return {"is published already"};

@@ -108,7 +108,12 @@ void File::close() {
     if (split) Request::find(std::exchange(split, std::nullopt)->request)->free();
     if (comm_->rank() != 0) shared_pointer_.reset();
     Outcome closing;
-    closing.attempt([&] { together(*comm_, [&] { storage_->close(); }); });
+    closing.attempt([&] {
+        together(*comm_, [&] {
+            storage_->close();
+            if (shared_pointer_) shared_pointer_->retire();
+        });
+    });
     shared_pointer_.reset();
     if (mode_ & MPI_MODE_DELETE_ON_CLOSE) on_first_rank(*comm_, [&] { PosixFile::remove(path_to_delete_); });
     closing.throw_if_failed();

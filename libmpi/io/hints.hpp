@@ -27,7 +27,7 @@ struct FileHints {
     // These matter only while the file is opened.
     /// file_perm, in octal.
     mode_t permissions = 0666;
-    /// minimpi_pointer_directory. Empty: that of the file.
+    /// minimpi_pointer_directory. Empty if there is none.
     std::string pointer_directory;
 };
 

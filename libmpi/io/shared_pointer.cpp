@@ -48,8 +48,28 @@ private:
     Mapping mapping_;
 };
 
-/// The file loses its name as soon as all ranks have it open, so even a job that is killed leaves nothing. Over NFS it
-/// lives on for as long as the host that deleted it, which is that of rank 0, has it open.
+/// mpirun always answers, needs nothing of the file system, and ends with the job.
+class PointerAtLauncher final : public SharedPointer {
+public:
+    explicit PointerAtLauncher(const Communicator& comm) : name_(text("file pointer {:016x}", comm.context())) {}
+
+    Count advance(Count distance) override {
+        return Process::current().client().ask({oob::NameRequest::Kind::add, name_, "", distance}).count;
+    }
+
+    void rewind() override {
+        if (const Count value = advance(0); value != 0) advance(-value);
+    }
+
+    /// The launcher forgets a counter that is 0.
+    void retire() override { rewind(); }
+
+private:
+    std::string name_;
+};
+
+/// The file loses its name as soon as all ranks have it open. Over NFS it lives on for as long as the host that deleted
+/// it, which is that of rank 0, has it open.
 class PointerInFile final : public SharedPointer {
 public:
     /// `prefix` is empty or ends with a slash.
@@ -108,6 +128,11 @@ std::unique_ptr<SharedPointer> SharedPointer::open(Communicator& comm, const Pos
     if (comm.size() == 1) return std::make_unique<PrivatePointer>();
     const auto is_near = [](ProcessName member) { return Process::current().shares_memory_with(member); };
     if (std::ranges::all_of(comm.local_group().members(), is_near)) return std::make_unique<PointerInMemory>(comm);
+    const auto is_of_job = [](ProcessName member) { return member.job == Process::current().job().self.job; };
+    std::int64_t needs_file = !directory.empty() || Process::current().client().agent_address().empty() ||
+                              !std::ranges::all_of(comm.local_group().members(), is_of_job);
+    find_greatest(comm, {&needs_file, 1});
+    if (needs_file == 0) return std::make_unique<PointerAtLauncher>(comm);
     if (!directory.empty()) return std::make_unique<PointerInFile>(comm, directory + '/');
     // A device has no directory that is meant for files, so the working directory stands in.
     const std::string& path = file.path();

@@ -11,8 +11,9 @@ namespace minimpi::io {
 /// if they fail.
 class SharedPointer {
 public:
-    /// Collective. Ranks without memory in common keep the counter in a nameless file in `directory` or, if that is
-    /// empty, beside `file`. Few programs use the pointer, so a failure to make that file is thrown by `advance`.
+    /// Collective. Ranks without memory in common have mpirun keep the counter. If they have no mpirun in common, or
+    /// give a `directory`, it is in a nameless file there or beside `file`. Few programs use the pointer, so a failure
+    /// to make that file is thrown by `advance`.
     static std::unique_ptr<SharedPointer> open(Communicator& comm, const PosixFile& file, const std::string& directory);
 
     /// Rank 0 must be the last to destroy its own.
@@ -23,6 +24,9 @@ public:
 
     /// While no other rank uses it.
     virtual void rewind() = 0;
+
+    /// On one rank, after the last use on all.
+    virtual void retire() {}
 };
 
 }  // namespace minimpi::io

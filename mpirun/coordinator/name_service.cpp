@@ -10,7 +10,7 @@
 namespace minimpi::launcher {
 
 oob::NameReply NameService::serve(const oob::NameRequest& request) try {
-    if (parent_agent_.empty()) return table_.serve(request);
+    if (parent_agent_.empty() || request.kind == oob::NameRequest::Kind::add) return table_.serve(request);
     if (!to_parent_) to_parent_ = oob::connect_locally(parent_agent_);
     oob::send_frame(to_parent_.get(), oob::FromRank(request));
     const std::optional<oob::ToRank> reply = oob::receive_frame<oob::ToRank>(to_parent_.get());

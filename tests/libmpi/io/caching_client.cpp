@@ -102,6 +102,7 @@ EXPORTED int open(const char* path, int flags, ...) {
 
     const bool direct = (flags & O_DIRECT) != 0;
     client->counts.direct_opens += direct;
+    client->counts.creations += (flags & O_CREAT) != 0;
     if (direct && client->traits.direct == CachingClient::Direct::refused) return failure(EINVAL);
     if (flags & O_CREAT) client->missing_names.erase(path);
     if (client->missing_names.contains(path)) return failure(ENOENT);

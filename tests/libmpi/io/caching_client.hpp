@@ -33,8 +33,8 @@ public:
         bool never_asks_for_size = false;
     };
 
-    /// Of the calls that cost a coherent file system something for nothing.
     struct Counts {
+        int creations = 0;
         int direct_opens = 0;
         int locks = 0;
         int revalidations = 0;

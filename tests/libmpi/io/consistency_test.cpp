@@ -21,6 +21,14 @@ struct RemoteFile {
         return MPI_File_open(comm, (prefix + path).c_str(), mode, MPI_INFO_NULL, &handle);
     }
     void create(MPI_Comm comm = MPI_COMM_WORLD) { SUCCEEDS(try_to_open(MPI_MODE_RDWR | MPI_MODE_CREATE, comm)); }
+    /// Ranks without memory in common then keep the shared pointer in a file.
+    void create_with_pointer_directory() {
+        MPI_Info info = MPI_INFO_NULL;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "minimpi_pointer_directory", folder.path.c_str());
+        SUCCEEDS(MPI_File_open(world, path.c_str(), MPI_MODE_RDWR | MPI_MODE_CREATE, info, &handle));
+        MPI_Info_free(&info);
+    }
     void close() {
         if (handle != MPI_FILE_NULL) CHECK(MPI_File_close(&handle) == MPI_SUCCESS);
     }
@@ -105,8 +113,12 @@ TEST_CASE("collective writes of caching clients all arrive") {
 }
 
 TEST_CASE("writes of caching clients through the shared pointer all arrive") {
-    RemoteFile file;
-    file.create();
+    const bool in_file = GENERATE(false, true);
+    RemoteFile file({.local_locks = !in_file});
+    in_file ? file.create_with_pointer_directory() : file.create();
+    // A job that is killed can leave no other file behind if it makes none.
+    if (!in_file) CHECK(CachingClient::counts().creations == (file.world.rank == 0 ? 1 : 0));
+    CHECK(file.folder.entries() == 1);
     for (const int value : series(20, 20 * file.world.rank)) {
         SUCCEEDS(MPI_File_write_shared(file, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
     }
@@ -189,7 +201,7 @@ TEST_CASE("atomic mode is refused where locks stay on their host, unless nothing
 
 TEST_CASE("the shared pointer is not kept in a file whose locks stay on their host") {
     RemoteFile file({.local_locks = true});
-    file.create();
+    file.create_with_pointer_directory();
     const int code = MPI_File_write_shared(file, &file.world.rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     if (code != MPI_SUCCESS) CHECK_THAT(message_of(code), ContainsSubstring("nolock"));
     CHECK((code != MPI_SUCCESS || CachingClient::counts().locks == 0));
