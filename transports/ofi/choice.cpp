@@ -60,7 +60,8 @@ std::optional<network::Address> ip_address_of(const fi_info& info) {
 Choice::Choice(const Setup& setup)
     : on_one_host_(setup.on_one_host()), named_(setup.asks_for("ofi")), required_(named_ && !setup.asks_for("tcp")) {
     if (const char* list = std::getenv("FI_PROVIDER"); list && *list != '^') providers_named_ = list;
-    takes_software_ = required_ || (named_ && !providers_named_.empty());
+    // To name ofi, or openib, asks for RDMA. It does not ask to give up encryption for nothing.
+    takes_software_ = (required_ && on_one_host_) || (named_ && !providers_named_.empty());
     if (!required_ && !on_one_host_) interfaces_ = setup.settings.tcp_interfaces;
 }
 

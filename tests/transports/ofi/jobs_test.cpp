@@ -118,6 +118,8 @@ TEST_CASE("Between hosts, only RDMA hardware on an admitted network takes the pl
                 {between_hosts("echo eth0 >parent", ""), 0, by_tcp},
                 {between_hosts("echo eth0 >parent; mkdir ../mlx5_0", ""), 0, {by_tcp[0], "would not encrypt"}},
                 {between_hosts("echo eth0 >parent", "--mca btl openib,tcp,self"), 0, by_tcp},
+                {between_hosts("echo eth0 >parent", "--mca btl openib,self"), 16, {"would not encrypt"}},
+                {between_hosts("echo eth0 >parent", "--mca btl ofi,self -x FI_PROVIDER=tcp,ofi_rxm"), 0, by_ofi},
                 {between_hosts("echo Software iWARP stack >node_desc", ""), 0, by_tcp}});
 }
 
