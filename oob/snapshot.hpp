@@ -87,6 +87,10 @@ struct Snapshot {
     bool polling = false;
     /// Other threads exist that are allowed to call MPI.
     bool further_threads = false;
+    /// Other threads exist, which could open a session.
+    bool has_threads = false;
+    /// The rank has had a session or MPI_THREAD_MULTIPLE, so such a thread may be what it waits for.
+    bool threads_communicate = false;
 
     /// Those of one request are adjacent. Needs that would add nothing to a proof may be omitted.
     std::vector<Need> needs;
@@ -102,8 +106,8 @@ struct Snapshot {
 
     static auto fields(auto& self) {
         return std::tie(self.survey, self.epoch, self.call, self.address, self.polling, self.further_threads,
-                        self.needs, self.needs_omitted, self.any_request, self.collectives, self.connections,
-                        self.unreceived);
+                        self.has_threads, self.threads_communicate, self.needs, self.needs_omitted, self.any_request,
+                        self.collectives, self.connections, self.unreceived);
     }
 };
 

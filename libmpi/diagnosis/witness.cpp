@@ -33,9 +33,8 @@ milliseconds coarse_time() {
     return milliseconds(now.tv_sec * 1000 + now.tv_nsec / 1'000'000);
 }
 
-/// Whether a thread besides this one may call MPI. True if that cannot be found out.
-bool has_further_threads() {
-    if (!Process::current().threads_communicate()) return false;
+/// Whether the program has a thread besides this one. True if that cannot be found out.
+bool has_threads() {
     const std::unique_ptr<DIR, int (*)(DIR*)> threads(::opendir("/proc/self/task"), ::closedir);
     if (!threads) return true;
     int users_threads = 0;
@@ -78,7 +77,7 @@ private:
         if (std::exchange(activity_, activity) != activity) begin_epoch(now);
         if (told_ && count_departures(process_) != departures_) begin_epoch(now);
         // The end of the last other thread may make a deadlock certain, and nothing announces it.
-        if (told_ && further_threads_ && now - threads_counted_ >= between_thread_counts) count_threads(now);
+        if (told_ && has_threads_ && now - threads_counted_ >= between_thread_counts) count_threads(now);
 
         if (!told_ && now - epoch_began_ >= stall) {
             report(explain, now, polling, 0);
@@ -98,13 +97,18 @@ private:
         snapshot.epoch = epoch_;
         snapshot.polling = polling;
         snapshot.further_threads = further_threads_;
+        snapshot.has_threads = has_threads_;
+        snapshot.threads_communicate = process_.threads_communicate();
         process_.client().report(snapshot);
     }
 
     void count_threads(milliseconds now) {
         threads_counted_ = now;
-        const bool further = has_further_threads();
-        if (std::exchange(further_threads_, further) != further) begin_epoch(now);
+        const bool threads = has_threads();
+        const bool further = threads && process_.threads_communicate();
+        if (threads != has_threads_ || further != further_threads_) begin_epoch(now);
+        has_threads_ = threads;
+        further_threads_ = further;
     }
 
     Process& process_;
@@ -114,6 +118,7 @@ private:
     std::size_t departures_ = 0;
     /// Whether the launcher has been told that this epoch is a stall.
     bool told_ = false;
+    bool has_threads_ = false;
     bool further_threads_ = false;
     milliseconds epoch_began_{};
     milliseconds threads_counted_{};

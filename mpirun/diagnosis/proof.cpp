@@ -39,10 +39,15 @@ class Liveness {
 public:
     explicit Liveness(const Scene& scene) : scene_(scene) {
         const std::vector<bool> unsettled = unsettled_ranks(scene);
+        const bool any_thread_counts =
+            std::ranges::any_of(scene.waits, [](const Snapshot* wait) { return wait && wait->threads_communicate; });
+        const auto may_act = [&](const Snapshot& wait) {
+            return wait.polling || wait.further_threads || (wait.has_threads && any_thread_counts);
+        };
         std::vector<int> unfinished;
         for (int rank = 0; rank < scene.size(); ++rank) {
             const Snapshot* wait = scene.waits[rank];
-            const bool live = wait ? wait->polling || wait->further_threads || unsettled[rank] : !scene.exited[rank];
+            const bool live = wait ? may_act(*wait) || unsettled[rank] : !scene.exited[rank];
             (live ? live_ : still_).insert(rank);
             if (wait && !live) suspects_.push_back(rank);
             if (wait ? !in_final_barrier(*wait) : live) unfinished.push_back(rank);

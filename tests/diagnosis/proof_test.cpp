@@ -91,6 +91,7 @@ TEST_CASE("any doubt prevents a proof") {
     SECTION("a backlog") { second.connections[0].has_backlog = true; }
     SECTION("polling") { first.polling = true; }
     SECTION("another thread") { first.further_threads = true; }
+    SECTION("a thread that could join a session") { first.has_threads = second.threads_communicate = true; }
     SECTION("an unknown need") { first.needs = {Need{}}; }
     CHECK(stuck({first, second}).empty());
 }

@@ -88,9 +88,9 @@ TEST_CASE("a wait that another thread's session will end is no deadlock") {
     int value = 0;
     if (world.rank == 0) {
         const auto library = std::async(std::launch::async, [] {
-            std::this_thread::sleep_for(50ms);
+            std::this_thread::sleep_for(600ms);
             const SessionWorld comm;
-            std::this_thread::sleep_for(700ms);
+            std::this_thread::sleep_for(600ms);
             const int sent = 7;
             MPI_Send(&sent, 1, MPI_INT, 1, 0, comm);
         });
