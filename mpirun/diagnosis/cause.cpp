@@ -88,8 +88,9 @@ private:
         for (const int rank : suspects_) {
             const std::vector<int> awaited = graph_.awaited_by(rank).list();
             if (awaited.empty() || !std::ranges::all_of(awaited, [&](int peer) { return finished(peer); })) continue;
-            return text("rank {} waits in {} for {}, which {} finalized.", rank, wait_of(rank).call,
-                        graph_.awaited_by(rank).describe(), awaited.size() == 1 ? "has" : "have");
+            return text("rank {} waits in {} for {}, which {} {}.", rank, wait_of(rank).call,
+                        graph_.awaited_by(rank).describe(), awaited.size() == 1 ? "has" : "have",
+                        picture_.after_signal ? "ended" : "finalized");
         }
         return "";
     }

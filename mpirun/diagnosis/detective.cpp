@@ -132,6 +132,7 @@ void Detective::finish_picture() {
     // More ranks may have got stuck since the proof, and this survey has shown it.
     if (!stuck_.empty()) stuck_.add(stuck_ranks(evidence_.confirmed()));
     picture_.stuck = stuck_;
+    picture_.after_signal = bool(at_standstill_);
     orders_.front().done(picture_);
     orders_.pop_front();
     if (!orders_.empty()) begin_picture();

@@ -16,6 +16,8 @@ struct Picture {
     std::vector<std::string> hosts;
     /// Those that are proved never to continue.
     oob::RankSet stuck;
+    /// Ranks may have died of the user's signal, without MPI_Finalize.
+    bool after_signal = false;
 };
 
 /// Who waits for whom, as a person would see it. The proof is more careful.
