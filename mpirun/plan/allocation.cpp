@@ -71,7 +71,6 @@ const NodeSource* find_node_source(const Environment& inherited, std::optional<B
             return &source;
         }
     }
-    if (only && only != BatchSystem::none) throw UsageError("-rmk names a batch system that has no allocation here");
     return nullptr;
 }
 
@@ -93,7 +92,13 @@ public:
             const auto [entry, is_new] = by_name_.emplace(lower_case(node.name), node);
             if (!is_new) entry->second.slots = std::min(max_job_size, *entry->second.slots + node.slots.value_or(1));
         }
-        for (const HostEntry& node : nodes) by_name_.emplace(short_host_name(node.name), *find(node.name));
+        std::multimap<std::string, HostEntry> by_short_name;
+        for (const auto& [name, node] : by_name_) by_short_name.emplace(short_host_name(name), node);
+        for (auto node = by_short_name.begin(); node != by_short_name.end();) {
+            const auto next = by_short_name.upper_bound(node->first);
+            if (std::next(node) == next) by_name_.insert(*node);
+            node = next;
+        }
         // Where mpirun runs on a login node, a rank may run there too.
         HostEntry own{.name = local_names.at(0)};
         for (const std::string& name : local_names) {
@@ -103,9 +108,9 @@ public:
     }
 
     const HostEntry* find(const std::string& name) const {
-        auto node = by_name_.find(lower_case(name));
-        if (node == by_name_.end()) node = by_name_.find(short_host_name(name));
-        return node == by_name_.end() ? nullptr : &node->second;
+        if (const auto node = by_name_.find(lower_case(name)); node != by_name_.end()) return &node->second;
+        const auto node = by_name_.find(short_host_name(name));
+        return node == by_name_.end() || has_domain(node->second.name) ? nullptr : &node->second;
     }
 
     /// A bare name stands for all the node's slots, unless it is repeated, as in the output of srun hostname.
@@ -133,10 +138,17 @@ BatchSystem batch_system_named(std::string_view name) {
     throw UsageError(text("-rmk takes user, slurm, pbs, lsf, sge, ll or cobalt, not {}", quote(name)));
 }
 
+bool has_allocation(const Environment& inherited, std::optional<BatchSystem> only) {
+    return find_node_source(inherited, only) != nullptr;
+}
+
 void use_allocation(const Environment& inherited, std::optional<BatchSystem> only, Request& request) {
     using Launcher = RemoteStart::Launcher;
     Launcher& launcher = request.remote.launcher;
     const NodeSource* source = find_node_source(inherited, only);
+    if (!source && only.value_or(BatchSystem::none) != BatchSystem::none) {
+        throw UsageError("-rmk names a batch system that has no allocation here");
+    }
     const bool slurm = source && source->system == BatchSystem::slurm;
     if (launcher == Launcher::slurm && !slurm) {
         throw UsageError("-launcher slurm needs an allocation. Run mpirun under salloc or sbatch");
@@ -155,7 +167,14 @@ void use_allocation(const Environment& inherited, std::optional<BatchSystem> onl
     for (ProgramRequest& program : request.programs) {
         index.give_slots(program.host_file);
         // A list picks from a file, which then has the slots.
-        if (program.host_file.empty() && first.host_file.empty()) index.give_slots(program.host_list);
+        if (!program.host_file.empty() || !first.host_file.empty()) continue;
+        for (HostEntry& host : program.host_list) {
+            if (!slurm && !host.slots && !host.all_slots) host.slots = 1;
+        }
+        index.give_slots(program.host_list);
+    }
+    for (const HostEntry& node : nodes) {
+        if (!slurm) request.allocated_nodes.push_back(node.name);
     }
     if (!hosts_given) first.host_list = std::move(nodes);
 }

@@ -8,9 +8,12 @@ namespace minimpi::launcher {
 /// For -rmk, where "user" is none.
 BatchSystem batch_system_named(std::string_view name);
 
+/// With `only`, no other system is looked for.
+bool has_allocation(const Environment& inherited, std::optional<BatchSystem> only);
+
 /// If `inherited` shows an allocation, its nodes become the hosts of programs that name none, and give their slots to
-/// hosts that are named without a count. Under Slurm, srun becomes the launcher unless another is chosen. With `only`,
-/// no other system is looked for.
+/// hosts that a file names without a count. Under Slurm they do so in a list too, and srun becomes the launcher unless
+/// another is chosen.
 void use_allocation(const Environment& inherited, std::optional<BatchSystem> only, Request& request);
 
 /// Gives the hosts that srun is to reach Slurm's names for them. They must be among its nodes.

@@ -38,10 +38,15 @@ void check_same_for_all_programs(const Option& option, const Values& values, Dra
     const std::size_t program = draft.request.programs.size();
     auto& [first_program, given] =
         draft.job_wide_options.try_emplace(option.spellings, program, std::set<Values>()).first->second;
-    if (given.insert(values).second && program != first_program) {
-        throw UsageError(text("{} holds for the whole job, so programs cannot differ in it. Use -host or --rankfile",
-                              split(option.spellings, " ")[0]));
+    if (!given.insert(values).second || program == first_program) return;
+    const std::string name = split(option.spellings, " ")[0];
+    if (!is_one_of(name, "-ppn --map-by --bind-to")) {
+        throw UsageError(
+            text("{} holds for the whole job, so programs cannot differ in it. Use -host or --rankfile", name));
     }
+    const std::string warning = text(
+        "{} holds for the whole job, so the last one counts. For programs to differ, use -host or --rankfile", name);
+    if (std::ranges::count(draft.request.warnings, warning) == 0) draft.request.warnings.push_back(warning);
 }
 
 [[noreturn]] void throw_unknown_option(const std::string& word) {

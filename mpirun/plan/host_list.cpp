@@ -173,4 +173,6 @@ std::string short_host_name(std::string_view name) {
     return lower_case(address ? name : name.substr(0, name.find('.')));
 }
 
+bool has_domain(std::string_view name) { return short_host_name(name).size() < name.size(); }
+
 }  // namespace minimpi::launcher

@@ -51,4 +51,6 @@ std::string checked_host_name(std::string_view name);
 /// In lower case and without its domain. An address stays whole.
 std::string short_host_name(std::string_view name);
 
+bool has_domain(std::string_view name);
+
 }  // namespace minimpi::launcher

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpirun/plan/layout.hpp"
+#include "mpirun/plan/peer_variables.hpp"
 #include "mpirun/plan/rank_file.hpp"
 #include "support/text.hpp"
 
@@ -104,9 +105,7 @@ void pin_to_processors(const Pinning& pinning, Binding& binding) {
     }
 }
 
-}  // namespace
-
-void apply_intel_pinning(const Environment& inherited, Request& request) {
+void pin(const Environment& inherited, Request& request) {
     Pinning pinning = pinning_of(request.programs.at(0).program, request.environment, inherited);
     for (const ProgramRequest& program : request.programs) {
         if (pinning_of(program.program, request.environment, inherited) == pinning) continue;
@@ -118,6 +117,22 @@ void apply_intel_pinning(const Environment& inherited, Request& request) {
     if (pinning.domain.empty() && pinning.on.empty() && pinning.order.empty()) return;
     if (pinning.domain.empty()) pinning.domain = "auto";
     pin_to_domains(pinning, request.binding);
+}
+
+}  // namespace
+
+void apply_intel_pinning(const Environment& inherited, Request& request) {
+    const Binding before = request.binding;
+    try {
+        pin(inherited, request);
+    } catch (const UsageError& error) {
+        // What still fails without the inherited ones was asked for by -genv or -env.
+        request.binding = before;
+        Environment threads;
+        threads.set("OMP_NUM_THREADS", inherited.get("OMP_NUM_THREADS").value_or(""));
+        pin(threads, request);
+        ignore_variables("I_MPI_PIN*", error.what(), request);
+    }
 }
 
 }  // namespace minimpi::launcher

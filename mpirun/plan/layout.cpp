@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 
 #include "mpirun/plan/placement.hpp"
@@ -89,27 +90,71 @@ std::vector<std::string> words_of_policy(const std::string& policy) {
     return words;
 }
 
+CpuSet::Numbering numbering_of(const Layout& layout) { return layout.numbering.value_or(CpuSet::Numbering::cores); }
+
 /// The unit that ranks are bound to if --bind-to does not say.
 CpuLevel implied_unit(const Layout& layout) {
-    const CpuLevel cpu = layout.numbering == CpuSet::Numbering::cores ? CpuLevel::core : CpuLevel::hwthread;
-    if (layout.mapping.cpus_per_rank || layout.ordered) {
-        return layout.mapping.domain && layout.mapping.domain->level == CpuLevel::hwthread ? CpuLevel::hwthread : cpu;
+    const MapPolicy& mapping = layout.mapping;
+    const Parts domain = mapping.domain.value_or(Parts{});
+    if (mapping.cpus_per_rank || layout.ordered) {
+        const bool cores = domain.level != CpuLevel::hwthread && numbering_of(layout) == CpuSet::Numbering::cores;
+        return cores ? CpuLevel::core : CpuLevel::hwthread;
     }
-    return layout.mapping.domain.value_or(Parts{}).level;
+    // Core by core is the default order. If that bound ranks, concurrent jobs would all start on the first core.
+    const bool default_order = domain.level <= CpuLevel::core && domain.count == 1 && !mapping.ranks_per_domain;
+    return default_order ? CpuLevel::machine : domain.level;
+}
+
+bool has_rank_file(const Layout& layout) { return layout.mapping.order == MapPolicy::Order::rank_file; }
+
+/// Whether `layout` has anything that a rank file would contradict.
+bool places_ranks(const Layout& layout) {
+    const MapPolicy& mapping = layout.mapping;
+    return mapping.ranks_per_host || mapping.ranks_per_domain || mapping.cpus_per_rank || layout.ranking ||
+           !layout.use_local_host || mapping.dealing != Dealing::by_slot;
+}
+
+void fall_back_on_binding(const Layout& weaker, Layout& layout) {
+    const bool names_cpus = has_rank_file(layout) || !layout.cpus_in_turn.empty();
+    const bool decided = names_cpus || layout.bind_to || layout.ordered || layout.mapping.cpus_per_rank;
+    // Mapping by a part binds to it, which leaves room for a smaller unit.
+    const CpuLevel implied = implied_unit(layout);
+    const bool fits = implied == CpuLevel::machine || (weaker.bind_to && weaker.bind_to->level <= implied);
+    if (!decided && fits) {
+        layout.bind_to = weaker.bind_to;
+        layout.cpus_in_turn = weaker.cpus_in_turn;
+        layout.ordered = weaker.ordered;
+    } else if (weaker.ordered) {
+        // Its list and numbering are part of its binding.
+        return;
+    }
+    if (layout.cpu_set.empty() && !names_cpus) layout.cpu_set = weaker.cpu_set;
+    if (!layout.numbering) layout.numbering = weaker.numbering;
+}
+
+void fall_back_on_mapping(MapPolicy weaker, MapPolicy& mapping) {
+    if (mapping.chosen && weaker.chosen) return;
+    if (mapping.ranks_per_domain || mapping.order != MapPolicy::Order::slots) weaker.ranks_per_host.reset();
+    if (mapping.ranks_per_host) weaker.ranks_per_domain.reset();
+    const MapPolicy own = mapping;
+    if (weaker.chosen) mapping = weaker;
+    if (!own.file.empty()) mapping.file = own.file;
+    mapping.ranks_per_host = own.ranks_per_host ? own.ranks_per_host : weaker.ranks_per_host;
+    mapping.cpus_per_rank = own.cpus_per_rank ? own.cpus_per_rank : weaker.cpus_per_rank;
 }
 
 void follow_rank_file(const Layout& layout, Request& request) {
-    const Distribution& how = request.distribution;
     if (layout.mapping.file.empty()) throw UsageError("--map-by rankfile needs :FILE=NAME");
-    if (how.ranks_per_host || how.ranking || layout.mapping.ranks_per_domain || layout.mapping.cpus_per_rank ||
-        !how.use_local_host || how.mapping != Dealing::by_slot) {
+    if (places_ranks(layout)) {
         throw UsageError("a rank file places every rank. Leave out the other options that place ranks");
     }
     // The job's hosts say how to log in, and which one +n1 is.
     std::vector<HostEntry> hosts;
     std::map<std::string, std::size_t> index_of;
+    std::set<std::tuple<std::string, std::string, std::optional<int>>> logins;
     for (const HostEntry& entry : hosts_of_first_program(request)) {
-        if (index_of.try_emplace(lower_case(entry.name), hosts.size()).second) hosts.push_back(entry);
+        index_of.try_emplace(lower_case(entry.name), hosts.size());
+        if (logins.emplace(entry.user, lower_case(entry.name), entry.port).second) hosts.push_back(entry);
     }
     if (hosts.empty()) hosts.push_back({"localhost"});
 
@@ -125,7 +170,7 @@ void follow_rank_file(const Layout& layout, Request& request) {
                                                           : place.host;
         order.push_back(
             {.name = host.name, .user = place.host.user.empty() ? host.user : place.host.user, .port = host.port});
-        request.cpus_of_rank.push_back({layout.numbering, std::move(place.cpus)});
+        request.cpus_of_rank.push_back({numbering_of(layout), std::move(place.cpus)});
     }
     std::int64_t ranks = 0;
     for (ProgramRequest& program : request.programs) {
@@ -235,16 +280,23 @@ void bind_to(Layout& layout, const std::string& policy) {
     }
 }
 
-void fall_back_on_variables(Layout& layout) {
-    const MapPolicy options = layout.mapping;
-    MapPolicy variables = layout.mapping_of_variables;
-    if (options.chosen && variables.chosen) return;
-    if (options.ranks_per_domain) variables.ranks_per_host.reset();
-    if (options.ranks_per_host) variables.ranks_per_domain.reset();
-    MapPolicy& mapping = layout.mapping;
-    if (variables.chosen) mapping = variables;
-    mapping.ranks_per_host = options.ranks_per_host ? options.ranks_per_host : variables.ranks_per_host;
-    mapping.cpus_per_rank = options.cpus_per_rank ? options.cpus_per_rank : variables.cpus_per_rank;
+void fall_back_on(Layout weaker, Layout& layout) {
+    if (!layout.oversubscribe) layout.oversubscribe = weaker.oversubscribe;
+    if (!layout.default_host_file) layout.default_host_file = weaker.default_host_file;
+    const bool unbound = layout.bind_to && layout.bind_to->level == CpuLevel::machine;
+    const bool decides_places = places_ranks(layout) || (layout.concerns_cpus() && !unbound);
+    if (has_rank_file(weaker) && !has_rank_file(layout) && decides_places) weaker.mapping = {};
+    if (layout.bind_to && layout.bind_to->count > 1) weaker.mapping.cpus_per_rank.reset();
+    fall_back_on_binding(weaker, layout);
+    if (has_rank_file(layout)) {
+        if (layout.mapping.file.empty() && has_rank_file(weaker)) layout.mapping.file = weaker.mapping.file;
+        return;
+    }
+    fall_back_on_mapping(weaker.mapping, layout.mapping);
+    layout.use_local_host &= weaker.use_local_host;
+    if (layout.ranking) return;
+    layout.ranking = weaker.ranking;
+    layout.ranking_on_host = weaker.ranking_on_host;
 }
 
 void settle_layout(const Layout& layout, Request& request) {
@@ -256,7 +308,7 @@ void settle_layout(const Layout& layout, Request& request) {
                             .ranking = layout.ranking,
                             .ranks_per_host = mapping.ranks_per_host,
                             .slots_per_rank = mapping.cpus_per_rank.value_or(1),
-                            .oversubscribe = layout.oversubscribe,
+                            .oversubscribe = layout.oversubscribe.value_or(true),
                             .use_local_host = layout.use_local_host};
 
     Binding& binding = request.binding;
@@ -270,7 +322,7 @@ void settle_layout(const Layout& layout, Request& request) {
     binding.parts_per_domain = domain.count;
     binding.ranks_per_domain = mapping.ranks_per_domain.value_or(0);
     binding.rank_by = layout.ranking == Dealing::by_domain ? domain.level : layout.ranking_on_host;
-    binding.allowed = {layout.numbering, layout.cpu_set};
+    binding.allowed = {numbering_of(layout), layout.cpu_set};
     binding.cpus_in_turn = layout.cpus_in_turn;
 }
 

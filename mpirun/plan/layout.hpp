@@ -29,10 +29,9 @@ struct MapPolicy {
     bool chosen = false;
 };
 
+/// What one source has said: the options, the MCA keys or the variables.
 struct Layout {
     MapPolicy mapping;
-    /// What variables have said, until `fall_back_on_variables`.
-    MapPolicy mapping_of_variables;
     std::optional<Dealing> ranking;
     std::optional<CpuLevel> ranking_on_host;
     std::optional<Parts> bind_to;
@@ -42,9 +41,11 @@ struct Layout {
     std::vector<CpuRange> cpu_set;
     bool ordered = false;
     /// What PE=N counts, and what the numbers of `cpu_set` and a rank file mean.
-    CpuSet::Numbering numbering = CpuSet::Numbering::cores;
-    bool oversubscribe = true;
+    std::optional<CpuSet::Numbering> numbering;
+    std::optional<bool> oversubscribe;
     bool use_local_host = true;
+    /// For a job that has no other hosts.
+    std::optional<std::string> default_host_file;
 
     /// Whether anything has been said about CPUs.
     bool concerns_cpus() const;
@@ -57,8 +58,9 @@ void bind_to(Layout& layout, const std::string& policy);
 /// The level that a word such as "package" or "l3cache" names.
 std::optional<CpuLevel> cpu_level_named(std::string_view word);
 
-/// A policy among the options replaces that of variables as a whole. Modifiers and counts go with either.
-void fall_back_on_variables(Layout& layout);
+/// Takes from `weaker` what `layout` neither says nor implies. A policy replaces another as a whole; modifiers and
+/// counts go with either.
+void fall_back_on(Layout weaker, Layout& layout);
 
 /// Fills in the distribution and binding of `request`.
 void settle_layout(const Layout& layout, Request& request);

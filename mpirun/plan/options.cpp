@@ -277,8 +277,8 @@ constexpr std::array other_options{
 constexpr std::array further_options{
     Option{"-hosts", "LIST", "Run on these hosts, in order", add_hydra_host_list},
     Option{"-hosts-group", "LIST", "Run on hosts such as n[01-16]", add_host_ranges},
-    Option{"--default-hostfile", "FILE", "Read hosts unless others are named",
-           [](Draft& d, const Values& v) { d.default_host_file = v[0]; }},
+    Option{"--default-hostfile", "FILE", "Read hosts if the job has no others",
+           [](Draft& d, const Values& v) { d.layout.default_host_file = v[0]; }},
     Option{"-rmk", "SYSTEM", "Take the allocation of this batch system only",
            [](Draft& d, const Values& v) { d.batch_system = batch_system_named(v[0]); }},
     Option{"-localhost", "NAME", "Another name of this host",

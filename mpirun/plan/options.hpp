@@ -20,12 +20,17 @@ struct Draft {
 
     // What takes effect only when all options are known.
     std::map<std::string, std::string> mca;
+    /// Of options, which win over MCA keys, as those do over variables.
     Layout layout;
+    Layout layout_of_keys;
+    Layout layout_of_variables;
+    /// From a variable too, for a job that has no other hosts.
+    std::optional<std::string> hydra_host_file;
+    /// The names of the variables behind these two, for messages.
+    std::vector<std::string> placing_variables;
+    RemoteStart remote_of_variables;
     std::optional<BatchSystem> batch_system;
     std::optional<std::string> app_file;
-    /// For a job that names no hosts, in Open MPI's dialect or else in Hydra's.
-    std::optional<std::string> default_host_file;
-    std::optional<std::string> hydra_host_file;
 
     bool in_app_file = false;
     /// By an option's spellings: the first program that has it, and the values given there.
@@ -46,7 +51,7 @@ struct OptionGroup {
     std::string_view purpose;
     std::span<const Option> options;
     bool in_help = true;
-    /// Other MPIs let each program have its own values, but here they must be the same.
+    /// Other MPIs let each program have its own values, but here they hold for all.
     bool job_wide = false;
 };
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "mpirun/io/spawn.hpp"
+#include "mpirun/plan/allocation.hpp"
 #include "mpirun/plan/command_line.hpp"
 #include "mpirun/plan/mca.hpp"
 #include "mpirun/plan/peer_options.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -63,9 +66,8 @@ constexpr auto equivalent_variables = std::to_array<Equivalent>({
     {"HYDRA_MAPPING", "--map-by {}"},
     {"HYDRA_MEMBIND", "-membind {}"},
     {"HYDRA_RMK I_MPI_HYDRA_RMK", "-rmk {}"},
-    {"HYDRA_CONFIG_FILE", "-configfile {}"},
     {"I_MPI_PERHOST", "-ppn {}"},
-    {"I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT", "--timeout {}"},
+    {"I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT MPIEXEC_TIMEOUT", "--timeout {}"},
 });
 
 constexpr auto refused_variables = std::to_array<Refusal>({
@@ -122,17 +124,78 @@ std::optional<std::string> first_set(const Environment& inherited, std::string_v
     return std::nullopt;
 }
 
+/// Whether `variable` stands for an option that places ranks.
+bool is_about_placement(const std::string& variable) {
+    const std::size_t prefix = variable.find("MCA_");
+    if (prefix == variable.npos) return is_one_of(variable, "HYDRA_BINDING HYDRA_MAPPING I_MPI_PERHOST");
+    const std::string key = variable.substr(prefix + 4);
+    return key.starts_with("rmaps") || key.starts_with("hwloc_") || key.ends_with("_default_hostfile") ||
+           is_one_of(key, "mapby rankby bindto orte_rankfile");
+}
+
+/// Leaves `draft` as it was if the variable cannot be followed.
+void apply_option_variable(Draft& draft, const std::string& name, const std::string& value) {
+    const bool parameter = name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_");
+    if (!parameter && !name.starts_with("HYDRA_") && !name.starts_with("I_MPI_") && name != "MPIEXEC_TIMEOUT") return;
+    if (name == "I_MPI_PERHOST" && is_one_of(value, "all allcores")) return;
+    const Layout before = draft.layout;
+    try {
+        if (parameter) {
+            apply_parameter(draft, name.substr(name.find("MCA_") + 4), value);
+        } else {
+            apply_equivalent(draft, equivalent_variables, refused_variables, name, value);
+        }
+        if (is_about_placement(name)) draft.placing_variables.push_back(name);
+    } catch (const UsageError& error) {
+        draft.layout = before;
+        ignore_variables(text("{}={}", name, quote(value)), error.what(), draft.request);
+    }
+}
+
 void apply_setting_variables(const Environment& inherited, Request& request) {
     Environment settings;
-    if (auto ports = first_set(inherited, "MPIEXEC_PORT_RANGE MPIEXEC_PORTRANGE MPICH_PORT_RANGE I_MPI_PORT_RANGE")) {
-        std::ranges::replace(*ports, ':', '-');
-        settings.set("MINIMPI_TCP_PORTS", *ports);
+    // Keeps what `translate` has added only if it is valid.
+    const auto follow = [&](const std::string& name, const auto& translate) {
+        const std::string value = inherited.get(name).value_or("");
+        if (value.empty()) return false;
+        try {
+            Environment more = settings;
+            translate(value, more);
+            parse_settings(pointers_to(more.entries()).data());
+            settings = more;
+            return true;
+        } catch (const std::runtime_error& error) {
+            ignore_variables(text("{}={}", name, quote(value)), error.what(), request);
+            return false;
+        }
+    };
+    for (const char* name : {"MPIEXEC_PORT_RANGE", "MPIEXEC_PORTRANGE", "MPICH_PORT_RANGE", "I_MPI_PORT_RANGE"}) {
+        const auto set_ports = [](std::string ports, Environment& more) {
+            std::ranges::replace(ports, ':', '-');
+            more.set("MINIMPI_TCP_PORTS", ports);
+        };
+        if (follow(name, set_ports)) break;
     }
-    if (const auto interface = first_set(inherited, "HYDRA_IFACE")) settings.set("MINIMPI_TCP_INTERFACES", *interface);
+    follow("HYDRA_IFACE", [](const std::string& name, Environment& more) { more.set("MINIMPI_TCP_INTERFACES", name); });
     if (const auto limit = foreign_count(inherited, "MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT", request)) {
         settings.set("MINIMPI_CONNECT_TIMEOUT", std::to_string(*limit));
     }
-    translate_mca(mca_parameters_in(inherited), settings, request.remote);
+    // Backwards, so that of btl_tcp_if_include and btl_tcp_if_exclude the narrower one is kept.
+    McaParameters followed;
+    const McaParameters parameters = mca_parameters_in(inherited);
+    for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
+        const std::string& key = parameter->first;
+        const std::string name =
+            (inherited.get("PRTE_MCA_" + key).value_or("").empty() ? "OMPI_MCA_" : "PRTE_MCA_") + key;
+        followed.insert(*parameter);
+        const auto translate = [&](const std::string& value, Environment& more) {
+            if (key == "plm" && value == "slurm" && !has_allocation(inherited, BatchSystem::slurm)) {
+                throw UsageError("there is no Slurm allocation");
+            }
+            translate_mca(followed, more, request.remote);
+        };
+        if (!follow(name, translate)) followed.erase(key);
+    }
     for (const auto& [name, value] : settings) {
         if (!inherited.get(name)) request.environment.set(name, value);
     }
@@ -161,34 +224,39 @@ void apply_launcher_variables(Draft& draft) {
 void apply_peer_variables(Draft& draft) {
     const Environment& inherited = draft.inherited;
     Request& request = draft.request;
-    for (const auto& [name, value] : inherited) {
-        try {
-            if (name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_")) {
-                apply_parameter(draft, name.substr(name.find("MCA_") + 4), value);
-            } else if (name == "I_MPI_PERHOST" && is_one_of(value, "all allcores")) {
-                continue;
-            } else if (name.starts_with("HYDRA_") || name.starts_with("I_MPI_")) {
-                apply_equivalent(draft, equivalent_variables, refused_variables, name, value);
-            }
-        } catch (const UsageError& error) {
-            throw UsageError(text("the variable {} is {}: {}", name, quote(value), error.what()));
-        }
-    }
-    draft.layout.mapping_of_variables = std::exchange(draft.layout.mapping, {});
+    for (const auto& [name, value] : inherited) apply_option_variable(draft, name, value);
+    draft.layout_of_variables = std::exchange(draft.layout, {});
     draft.job_wide_options.clear();
-
-    if (const auto limit = first_set(inherited, "MPIEXEC_TIMEOUT")) {
-        request.time_limit = parse_time_limit(*limit, "MPIEXEC_TIMEOUT");
+    // Sites name their batch system for every shell, also outside its jobs.
+    if (draft.batch_system != BatchSystem::none && !has_allocation(inherited, draft.batch_system)) {
+        draft.batch_system.reset();
     }
+
     request.universe_size = foreign_count(inherited, "MPIEXEC_UNIVERSE_SIZE", request);
-    draft.hydra_host_file = first_set(inherited, "HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE");
+    for (const char* name : {"HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE"}) {
+        if (draft.hydra_host_file || inherited.get(name).value_or("").empty()) continue;
+        draft.hydra_host_file = inherited.get(name);
+        draft.placing_variables.emplace_back(name);
+    }
     if (inherited.get("HYDRA_ENV") == "none") request.forwarding = {Forwarding::Kind::listed};
     apply_launcher_variables(draft);
     apply_setting_variables(inherited, request);
+    draft.remote_of_variables = std::exchange(request.remote, {});
+}
+
+void ignore_variables(std::string_view variables, std::string_view reason, Request& request) {
+    request.warnings.push_back(text("ignoring {}: {}", variables, reason));
 }
 
 void apply_mca_parameter(Draft& draft, const std::string& key, const std::string& value) try {
+    // A key is applied as its option would be, but must leave what the options have said.
+    const std::string label = draft.request.output.label;
+    std::swap(draft.layout, draft.layout_of_keys);
+    auto job_wide_options = std::exchange(draft.job_wide_options, {});
     apply_parameter(draft, key, value);
+    std::swap(draft.layout, draft.layout_of_keys);
+    draft.job_wide_options = std::move(job_wide_options);
+    if (!label.empty()) draft.request.output.label = label;
 } catch (const UsageError& error) {
     throw UsageError(text("--mca {} is {}: {}", key, quote(value), error.what()));
 }

@@ -5,8 +5,12 @@
 
 namespace minimpi::launcher {
 
-/// Those of `draft.inherited`. They yield to our own variables, and to the options that are applied afterwards.
+/// Those of `draft.inherited`. They yield to our own variables, and to the options that are applied afterwards. They
+/// may be left over from another MPI, so one that cannot be followed gets a warning and stops no job.
 void apply_peer_variables(Draft& draft);
+
+/// Warns that `variables` are not followed.
+void ignore_variables(std::string_view variables, std::string_view reason, Request& request);
 
 /// Does nothing for a key that stands for no option.
 void apply_mca_parameter(Draft& draft, const std::string& key, const std::string& value);

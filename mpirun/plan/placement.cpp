@@ -2,6 +2,8 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -18,17 +20,25 @@ namespace {
 class HostFileIndex {
 public:
     explicit HostFileIndex(const std::vector<HostEntry>& file) : file_(file) {
-        for (const HostEntry& entry : file) by_name_.emplace(lower_case(entry.name), &entry);
+        for (const HostEntry& entry : file) {
+            by_name_.emplace(lower_case(entry.name), &entry);
+            if (!entry.user.empty()) by_name_.emplace(login_of(entry), &entry);
+        }
     }
 
     std::vector<HostEntry> pick(const std::vector<HostEntry>& list) const {
         if (list.empty()) return file_;
+        std::map<std::string, int> mentions;
+        for (const HostEntry& picked : list) ++mentions[login_of(picked)];
         std::vector<HostEntry> entries;
         for (HostEntry picked : list) {
-            const auto [begin, end] = by_name_.equal_range(lower_case(picked.name));
+            const auto [begin, end] = lines_of(picked);
             if (begin == end && !file_.empty()) throw UsageError(text("host {} is not in the host file", picked.name));
-            if (begin != end && !picked.slots) {
-                for (auto match = begin; match != end; ++match) entries.push_back(*match->second);
+            if (begin != end && !picked.slots && mentions[login_of(picked)] == 1) {
+                for (auto line = begin; line != end; ++line) {
+                    entries.push_back(*line->second);
+                    if (!picked.user.empty()) entries.back().user = picked.user;
+                }
                 if (entries.size() > max_job_size) throw UsageError("the host list picks too many lines");
                 continue;
             }
@@ -41,9 +51,33 @@ public:
     }
 
 private:
+    using Lines = std::multimap<std::string, const HostEntry*>;
+
+    static std::string login_of(const HostEntry& entry) { return text("{}@{}", entry.user, lower_case(entry.name)); }
+
+    /// Those with the user of `picked`, or else with any.
+    std::pair<Lines::const_iterator, Lines::const_iterator> lines_of(const HostEntry& picked) const {
+        const bool by_login = !picked.user.empty() && by_name_.contains(login_of(picked));
+        return by_name_.equal_range(by_login ? login_of(picked) : lower_case(picked.name));
+    }
+
     const std::vector<HostEntry>& file_;
-    std::multimap<std::string, const HostEntry*> by_name_;
+    Lines by_name_;
 };
+
+bool is_own_account(const std::string& user) {
+    const passwd* entry = ::getpwnam(user.c_str());
+    return entry && entry->pw_uid == ::geteuid();
+}
+
+/// A batch system's launcher starts the job's own user, and knows no sshd.
+void check_launcher_can_log_in(RemoteStart::Launcher launcher, const HostEntry& entry, bool other_user) {
+    using Launcher = RemoteStart::Launcher;
+    if (launcher != Launcher::slurm && launcher != Launcher::lsf && launcher != Launcher::grid_engine) return;
+    if (!other_user && !entry.port) return;
+    throw UsageError(text("host {} is given with {}, which a batch system's launcher cannot use. Pass -launcher ssh",
+                          entry.name, other_user ? "user " + entry.user : text("port {}", *entry.port)));
+}
 
 }  // namespace
 
@@ -53,6 +87,15 @@ std::vector<HostEntry> hosts_of_first_program(const Request& request) {
 
 Cluster::Cluster(const Request& request, std::vector<std::string> local_names)
     : request_(request), local_names_(std::move(local_names)) {
+    if (request.batch_system > BatchSystem::slurm) learn_domains();
+    for (const ProgramRequest& program : request.programs) {
+        for (const auto* entries : {&program.host_file, &program.host_list}) {
+            for (const HostEntry& entry : *entries) {
+                if (entry.user.empty() || is_other_user_.contains(entry.user)) continue;
+                is_other_user_[entry.user] = !is_own_account(entry.user);
+            }
+        }
+    }
     const HostFileIndex first_file(request.programs.at(0).host_file);
     // Placing goes through a pool anew whenever the hosts change from one program to the next.
     constexpr std::size_t most_entries_in_all = 16 * max_job_size;
@@ -75,12 +118,38 @@ Cluster::Cluster(const Request& request, std::vector<std::string> local_names)
     }
 }
 
-/// The same for all names of a host; empty for this machine.
+/// These batch systems name a node with its domain, whatever it calls itself.
+void Cluster::learn_domains() {
+    const auto learn = [&](const std::string& name) {
+        if (!has_domain(name)) return;
+        std::string& full = full_name_of_.try_emplace(short_host_name(name), lower_case(name)).first->second;
+        if (full != lower_case(name)) full.clear();
+    };
+    learn(local_names_.at(0));
+    for (const std::string& node : request_.allocated_nodes) learn(node);
+    for (const ProgramRequest& program : request_.programs) {
+        for (const HostEntry& entry : program.host_file) learn(entry.name);
+        for (const HostEntry& entry : program.host_list) learn(entry.name);
+    }
+    std::erase_if(full_name_of_, [](const auto& entry) { return entry.second.empty(); });
+    for (const auto& [name, full] : full_name_of_) {
+        if (std::ranges::count(local_names_, name) > 0) local_names_.push_back(full);
+    }
+}
+
+bool Cluster::names_other_user(const HostEntry& entry) const {
+    return !entry.user.empty() && is_other_user_.at(entry.user);
+}
+
+/// The same for all names of a host; empty for this machine. A port or another user makes a host of its own, because
+/// it may be another machine, and its ranks need their own agent in any case.
 std::string Cluster::key_of(const HostEntry& entry) const {
-    // These batch systems name a node with its domain, whatever it calls itself.
-    const std::string name =
-        request_.batch_system > BatchSystem::slurm ? short_host_name(entry.name) : lower_case(entry.name);
-    return entry.name == local_names_.at(0) || std::ranges::count(local_names_, name) > 0 ? "" : name;
+    std::string name = lower_case(entry.name);
+    const bool here = entry.name == local_names_.at(0) || std::ranges::count(local_names_, name) > 0;
+    const bool other_user = names_other_user(entry);
+    if (here && !other_user && !entry.port) return "";
+    if (const auto full = full_name_of_.find(name); full != full_name_of_.end()) name = full->second;
+    return text("{} {} {}", other_user ? entry.user : "", name, entry.port.value_or(0));
 }
 
 bool Cluster::is_local(const HostEntry& entry) const { return key_of(entry).empty(); }
@@ -93,10 +162,7 @@ Cluster::Pool Cluster::pool_of(const std::vector<HostEntry>& entries) {
         if (local && !request_.distribution.use_local_host) continue;
         const std::uint32_t host = index_of_.try_emplace(key_of(entry), hosts.size()).first->second;
         if (host == hosts.size()) hosts.push_back({entry.name, entry.user, local, entry.port});
-        if (!local && entry.port && hosts[host].port != entry.port) {
-            throw UsageError(
-                text("host {} is given with two ports. Give each a name in ssh's configuration", entry.name));
-        }
+        check_launcher_can_log_in(request_.remote.launcher, entry, names_other_user(entry));
         pool.push_back({host, entry.slots, entry.max_slots, entry.in_order});
         ++mentions[host];
     }

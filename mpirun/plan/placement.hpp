@@ -38,6 +38,7 @@ public:
 
     std::vector<Host> hosts;
 
+    /// For an entry of the request.
     bool is_local(const HostEntry& entry) const;
 
     /// Whether `place` needs the hosts' `facts`, and their `domains` among those.
@@ -69,6 +70,8 @@ private:
     };
 
     Pool pool_of(const std::vector<HostEntry>& entries);
+    void learn_domains();
+    bool names_other_user(const HostEntry& entry) const;
     std::string key_of(const HostEntry& entry) const;
     int ranks_fitting(std::int64_t slots) const;
     std::optional<int> ranks_asked_of(const Host& host) const;
@@ -78,6 +81,10 @@ private:
 
     const Request& request_;
     std::vector<std::string> local_names_;
+    /// By a name without a domain: the job's only host that it can mean.
+    std::map<std::string, std::string> full_name_of_;
+    /// For each user that is named. Looking one up may ask a directory server.
+    std::map<std::string, bool> is_other_user_;
     /// By `key_of`.
     std::map<std::string, std::uint32_t> index_of_;
     /// For each program. Empty: it has the first program's.

@@ -13,6 +13,7 @@
 #include "mpirun/plan/mca.hpp"
 #include "mpirun/plan/option_files.hpp"
 #include "mpirun/plan/peer_variables.hpp"
+#include "mpirun/plan/placement.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 
@@ -45,6 +46,26 @@ void read_job_to_inspect(Draft& draft) {
     if (!words.empty()) throw UsageError(text("--list and --inspect run no program, but {} follows", quote(words[0])));
 }
 
+/// Hydra's variable names an app file. A job with a program of its own is not the one that it describes.
+void choose_config_file(Draft& draft) {
+    const std::string path = draft.inherited.get("HYDRA_CONFIG_FILE").value_or("");
+    if (path.empty() || draft.app_file) return;
+    if (draft.current().program.arguments.empty()) {
+        draft.app_file = path;
+    } else {
+        ignore_variables("HYDRA_CONFIG_FILE", "the command line names a program. Pass -configfile", draft.request);
+    }
+}
+
+/// A program and its options are for the launcher that they were given with.
+void fall_back_on(const RemoteStart& weaker, RemoteStart& remote) {
+    using Launcher = RemoteStart::Launcher;
+    if (remote.launcher == Launcher::automatic) remote.launcher = weaker.launcher;
+    if (remote.launcher == Launcher::slurm && weaker.launcher != Launcher::slurm) return;
+    if (remote.command.empty()) remote.command = weaker.command;
+    if (remote.options.empty()) remote.options = weaker.options;
+}
+
 void settle_mca(Draft& draft) {
     // The two halves of a port range may come from different places.
     if (draft.mca.contains("btl_tcp_port_min_v4") || draft.mca.contains("btl_tcp_port_range_v4")) {
@@ -52,21 +73,49 @@ void settle_mca(Draft& draft) {
             if (parameter.first.starts_with("btl_tcp_port_")) draft.mca.insert(parameter);
         }
     }
-    translate_mca(draft.mca, draft.request.environment, draft.request.remote);
+    RemoteStart remote_of_keys;
+    translate_mca(draft.mca, draft.request.environment, remote_of_keys);
+    fall_back_on(remote_of_keys, draft.request.remote);
+    fall_back_on(draft.remote_of_variables, draft.request.remote);
 }
 
-void settle_placement(Draft& draft) {
-    Request& request = draft.request;
+Request with_placement(const Draft& draft, const Layout& layout, const std::optional<std::string>& hydra_host_file) {
+    Request request = draft.request;
     ProgramRequest& first = request.programs[0];
-    if (!first.names_hosts() && draft.default_host_file) first.host_file = read_host_file(*draft.default_host_file);
-    if (!first.names_hosts() && draft.hydra_host_file)
-        first.host_file = line_by_line(read_host_file(*draft.hydra_host_file));
-    fall_back_on_variables(draft.layout);
-    settle_layout(draft.layout, request);
-    if (!draft.layout.concerns_cpus()) apply_intel_pinning(draft.inherited, request);
+    if (!first.names_hosts() && !has_allocation(draft.inherited, draft.batch_system)) {
+        if (layout.default_host_file) {
+            first.host_file = read_host_file(*layout.default_host_file);
+        } else if (hydra_host_file) {
+            first.host_file = line_by_line(read_host_file(*hydra_host_file));
+        }
+    }
+    settle_layout(layout, request);
+    if (!layout.concerns_cpus()) apply_intel_pinning(draft.inherited, request);
     use_allocation(draft.inherited, draft.batch_system, request);
-    settle_order(draft.layout, request);
+    settle_order(layout, request);
     keep_to_allocation(draft.inherited, request);
+    return request;
+}
+
+/// If the job can be placed only without the variables, they are at fault.
+Request settle_placement(Draft& draft) {
+    fall_back_on(draft.layout_of_keys, draft.layout);
+    if (draft.placing_variables.empty()) return with_placement(draft, draft.layout, {});
+    try {
+        Layout layout = draft.layout;
+        fall_back_on(draft.layout_of_variables, layout);
+        Request request = with_placement(draft, layout, draft.hydra_host_file);
+        // Throws if they have left no host.
+        const Cluster cluster(request, names_of_this_host(request));
+        return request;
+    } catch (const UsageError& error) {
+        Request request = with_placement(draft, draft.layout, {});
+        const Cluster cluster(request, names_of_this_host(request));
+        std::string names;
+        for (const std::string& name : draft.placing_variables) names += (names.empty() ? "" : ", ") + name;
+        ignore_variables(names, error.what(), request);
+        return request;
+    }
 }
 
 }  // namespace
@@ -103,14 +152,14 @@ Request parse_request(const std::vector<std::string>& arguments, const Environme
         return request;
     }
     if (request.json) throw UsageError("--json goes with --list or --inspect");
+    choose_config_file(draft);
     if (draft.app_file) apply_app_file(read_text_file("app file", *draft.app_file), draft);
 
     settle_mca(draft);
     if (request.output.timestamps)
         request.output.label = "%T" + (request.output.label.empty() ? "<%s>:" : request.output.label);
     for (ProgramRequest& program : request.programs) complete_program(program.program, inherited, request);
-    if (request.action == Request::Action::run) settle_placement(draft);
-    return request;
+    return request.action == Request::Action::run ? settle_placement(draft) : request;
 }
 
 }  // namespace minimpi::launcher

@@ -105,6 +105,8 @@ struct Request {
     RemoteStart remote;
     /// Whose allocation mpirun runs in.
     BatchSystem batch_system = BatchSystem::none;
+    /// The names of its nodes, outside Slurm.
+    std::vector<std::string> allocated_nodes;
     /// What the scheduler calls this machine; empty if it has not said.
     std::string own_node;
     /// Over mpirun's own: -x, -genv, and the settings that options stand for.

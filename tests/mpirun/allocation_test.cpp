@@ -21,11 +21,48 @@ TEST_CASE("each batch system gives the hosts and slots") {
     CHECK_THROWS_WITH(placed("-rmk lsf", "a", pbs), ContainsSubstring("no allocation"));
 }
 
-TEST_CASE("named hosts have their node's slots") {
+TEST_CASE("a bare name has its node's slots in a host file, and one in a list") {
     const Words pbs{"PBS_JOBID=7", "PBS_NODEFILE=FILE"};
     CHECK(placed("-hostfile FILE", "a\na\nb\n", pbs) == "aab");
-    CHECK(placed("-H b,other", "a.org\nb.org\nb.org\n", pbs) == "bbo");
-    CHECK(placed("-H b:1 first : -H a", "a\na\nb\nb\n", pbs) == "baa");
+    CHECK(placed("-hostfile FILE", "a\nb\n", {"LSB_JOBID=7", "LSB_MCPU_HOSTS=a 2 b 1"}) == "aab");
+    CHECK(placed("-H a,b -n 2", "a\na\nb\nb\n", pbs) == "ab");
+    CHECK(placed("-hosts a,b", "a\na\nb\nb\n", pbs) == "ab");
+    CHECK(placed("-H b:*,other", "a.org\nb.org\nb.org\n", pbs) == "bbo");
+    CHECK(placed("-H b:1 first : -H a", "a\na\nb\nb\n", pbs) == "ba");
+}
+
+TEST_CASE("a default host file is for jobs without an allocation") {
+    const std::string variable = GENERATE("OMPI_MCA_orte_default_hostfile=FILE", "HYDRA_HOST_FILE=FILE");
+    CHECK(placed("", "c:1", {variable, "LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1 b 1"}) == "ab");
+    CHECK(placed("", "c:1", {variable, "SLURM_JOB_ID=7", "SLURM_JOB_NODELIST=a,b", "SLURM_TASKS_PER_NODE=1,1"}) ==
+          "ab");
+    CHECK(placed("-rmk user", "c:1", {variable, "LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1 b 1"}) == "c");
+}
+
+TEST_CASE("a variable that names a batch system without an allocation says nothing") {
+    const Request outside = request_for("a", {"I_MPI_HYDRA_RMK=pbs"});
+    CHECK(placed(outside) == "sss");
+    CHECK(outside.warnings.empty());
+    CHECK(placed("", "", {"HYDRA_RMK=pbs", "LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1"}) == "a");
+    CHECK(placed("", "", {"HYDRA_RMK=user", "LSB_JOBID=7", "LSB_MCPU_HOSTS=a 1"}) == "sss");
+}
+
+TEST_CASE("nodes in different domains are different hosts") {
+    const auto hosts = [](const std::string& options, const std::string& nodes, const Words& own = {"self"}) {
+        const Request request = request_for(options + " a", {"PBS_JOBID=7", "PBS_NODEFILE=FILE"}, nodes);
+        const Cluster cluster(request, own);
+        Words names;
+        for (const Host& host : cluster.hosts) names.push_back(host.local ? "here" : host.name);
+        return names;
+    };
+    const std::string racks = "n1.rack1\nn1.rack2";
+    CHECK(hosts("", racks) == Words{"n1.rack1", "n1.rack2"});
+    CHECK(hosts("", racks, {"n1.rack2", "n1"}) == Words{"n1.rack1", "here"});
+    CHECK(hosts("", racks, {"n1"}) == Words{"n1.rack1", "n1.rack2"});
+    CHECK(hosts("-H n1.rack2", racks, {"n1"}) == Words{"n1.rack2"});
+    CHECK(hosts("", "n1.rack1", {"n1.rack2", "n1"}) == Words{"n1.rack1"});
+    CHECK(hosts("first : -H n1", "n1.rack1") == Words{"n1.rack1"});
+    CHECK(placed("-H n1.rack2:*", "n1.rack1", {"PBS_JOBID=7", "PBS_NODEFILE=FILE"}) == "nnn");
 }
 
 TEST_CASE("the node that mpirun runs on is known with its domain too") {

@@ -66,7 +66,11 @@ TEST_CASE("binding follows Open MPI's and Hydra's policies") {
     CHECK(bound("-bind-to core:3", 4) == "0-5 6-11 0-1,12-15 2-7");
     CHECK(bound("-bind-to hwthread -map-by core:2", 3) == "0 4 8");
     CHECK(bound("-bind-to socket -map-by core", 5) == "0-7 0-7 0-7 0-7 8-15");
-    CHECK(bound("--map-by core", 17).starts_with("0-15 0-15"));
+    CHECK(bound("--map-by numa", 17).starts_with("0-15 0-15"));
+    CHECK(bound("--map-by ppr:1:core", 2) == "0-1 2-3");
+    for (const std::string policy : {"slot", "core", "hwthread", "core:OVERSUBSCRIBE"}) {
+        CHECK(!request_for("--map-by " + policy + " a").binding.binds());
+    }
     CHECK_THROWS_WITH(bound("--cpu-set 8", 1), ContainsSubstring("no core 8") && ContainsSubstring("0-7"));
     CHECK_THROWS_WITH(bound("--map-by ppr:1:numa:PE=3", 1), ContainsSubstring("PE=3"));
 }
@@ -85,7 +89,7 @@ TEST_CASE("variables bind as their options do, and yield to options") {
     CHECK(bound({"OMPI_MCA_hwloc_base_binding_policy=numa"}, 2) == "0-3 4-7");
     CHECK(bound({"OMPI_MCA_hwloc_base_cpu_list=0"}, 1) == "0-1");
     CHECK(bound({"PRTE_MCA_rmaps_default_mapping_policy=socket:PE=2"}, 2) == "0-3 8-11");
-    CHECK(bound({"PRTE_MCA_rmaps_default_mapping_policy=socket:PE=2"}, 2, "--map-by core") == "0-1 2-3");
+    CHECK(bound({"PRTE_MCA_rmaps_default_mapping_policy=socket:PE=2"}, 2, "--map-by numa") == "0-3 4-7");
     CHECK(bound({"HYDRA_BINDING=core", "HYDRA_MAPPING=socket"}, 2) == "0-1 8-9");
     CHECK(bound({"HYDRA_BINDING=core"}, 1, "--bind-to none") == "0-15");
     CHECK(bound({"I_MPI_PIN_DOMAIN=socket"}, 4) == "0-7 0-7 8-15 8-15");
@@ -97,7 +101,14 @@ TEST_CASE("variables bind as their options do, and yield to options") {
     CHECK(bound({"I_MPI_PIN_PROCESSOR_LIST=9,2-3"}, 3) == "9 2 3");
     CHECK(bound({"I_MPI_PIN_DOMAIN=core", "I_MPI_PIN=off"}, 1) == "0-15");
     CHECK(bound({"I_MPI_PIN_DOMAIN=core"}, 1, "--bind-to numa") == "0-3");
-    CHECK_THROWS_WITH(bound({"I_MPI_PIN_PROCESSOR_LIST=all:shift=2"}, 1),
+    CHECK(bound({"OMPI_MCA_hwloc_base_binding_policy=none"}, 2, "--map-by slot:PE=1") == "0-1 2-3");
+    CHECK(bound({"OMPI_MCA_hwloc_base_binding_policy=none"}, 2, "--map-by socket") == "0-7 8-15");
+    CHECK(bound({"OMPI_MCA_hwloc_base_binding_policy=core"}, 2, "--map-by socket") == "0-1 8-9");
+    CHECK(bound({"OMPI_MCA_hwloc_base_binding_policy=core"}, 2, "--map-by core") == "0-1 2-3");
+    CHECK(bound({"OMPI_MCA_rmaps_base_cpus_per_proc=3"}, 1, "--bind-to core:2") == "0-3");
+    CHECK(bound({"HYDRA_BINDING=rr"}, 2, "--cpu-set 1-2 --bind-to core") == "2-3 4-5");
+    CHECK(bound({}, 1, "--bind-to none --mca hwloc_base_binding_policy core") == "0-15");
+    CHECK_THROWS_WITH(bound({}, 1, "-genv I_MPI_PIN_PROCESSOR_LIST all:shift=2"),
                       ContainsSubstring("I_MPI_PIN_PROCESSOR_LIST"));
 }
 

@@ -46,6 +46,27 @@ TEST_CASE("another user's account gets only what the job needs and what is named
     CHECK(lines_of(mpirun + "-H ann@a -genvall" + show) == Lines{"123on"});
 }
 
+TEST_CASE("a port or another user makes a host of its own") {
+    CHECK(lines_of("mpirun -H a:1,ann@a:1 printenv LOGIN") == Lines{"a", "ann@a"});
+    CHECK(lines_of("mpirun -H ann@localhost,localhost,$(id -un)@localhost sh -c 'echo at$LOGIN'") ==
+          Lines{"at", "at", "atann@localhost"});
+    CHECK(lines_of("echo a:1 >hosts; mpirun -hostfile hosts -H ann@a printenv LOGIN") == Lines{"ann@a"});
+    const std::string ports = "printf 'localhost:1 port=2222\\nlocalhost:1 port=2223' >hosts; mpirun -hostfile hosts ";
+    CHECK(lines_of(ports + "sh -c 'echo ${LOGIN_OPTIONS##* }'") == Lines{"2222", "2223"});
+    CHECK(lines_of(ports + "probe init finalize").empty());
+    check_failure(ports + "-launcher lsf true", 1, {"port 2222", "-launcher ssh"});
+    check_failure("SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=1 mpirun -H ann@a true", 1,
+                  {"user ann", "-launcher ssh"});
+}
+
+TEST_CASE("what Slurm's plugins set on a node reaches its ranks, and so does what srun passes on") {
+    const Sandbox sandbox;
+    sandbox.write("srun", "#!/bin/sh\nwhile [ $# -gt 2 ]; do shift; done; DISPLAY=node exec \"$@\"\n");
+    CHECK(sandbox("SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=1 DISPLAY=login KRB5CCNAME=shared "
+                  "mpirun printenv DISPLAY KRB5CCNAME")
+              .out == "node\nshared\n");
+}
+
 TEST_CASE("ssh gets no terminal and no second command, and the host's port") {
     const std::string ask_ssh = R"sh(printf 'RequestTTY force\nRemoteCommand tmux\nPort 99\n' >config
         echo a slots=1 port=2222 >hosts; options=$(mpirun -hostfile hosts -H a:1 printenv LOGIN_OPTIONS)

@@ -70,13 +70,62 @@ TEST_CASE("variables and MCA keys place ranks, and yield to options") {
     CHECK(placed("", "a\nb\na", {"HYDRA_HOST_FILE=FILE"}) == "aba");
     CHECK(placed("-H c", "a", {"I_MPI_HYDRA_HOST_FILE=FILE"}) == "c");
     CHECK(placed("", "a", {"OMPI_MCA_orte_default_hostfile=FILE"}) == "aaa");
-    CHECK_THROWS_WITH(with("OMPI_MCA_orte_set_default_slots=sockets"),
-                      ContainsSubstring("orte_set_default_slots") && ContainsSubstring("-ppn"));
-    CHECK_THROWS_WITH(with("HYDRA_BINDING=gpu"), ContainsSubstring("HYDRA_BINDING"));
     const Request in_slurm =
         request_for("a", {"HYDRA_BOOTSTRAP=slurm", "HYDRA_BOOTSTRAP_EXEC=srun", "HYDRA_LAUNCHER_EXTRA_ARGS=-x"});
     CHECK(in_slurm.remote.command.empty());
     CHECK(in_slurm.remote.options.empty());
+}
+
+TEST_CASE("options win over MCA keys, and those over variables, in any order") {
+    const std::string hosts = "-H a:2,b:2 ";
+    CHECK(placed(hosts + "--map-by node --mca rmaps_base_mapping_policy slot") == "abab");
+    CHECK(placed(hosts + "--mca mapby slot --map-by node") == "abab");
+    CHECK(placed(hosts + "--map-by node --tune FILE", "mapby = slot") == "abab");
+    CHECK(placed(hosts + "-ppn 1 --mca rmaps_ppr_n_pernode 2") == "ab");
+    CHECK(placed(hosts + "--rank-by node --mca rankby slot") == "abab");
+    CHECK(placed(hosts + "--oversubscribe --mca rmaps_base_no_oversubscribe 1 -n 5") == "aabba");
+    CHECK(placed(hosts + "--mca mapby node", "", {"HYDRA_MAPPING=slot"}) == "abab");
+    CHECK(placed("--default-hostfile FILE --mca orte_default_hostfile /no/such", "a:1") == "a");
+    CHECK(request_for("-l --mca orte_tag_output 1 a").output.label == "[%r] ");
+    const Request remote = request_for("-launcher fork -launcher-exec x --mca plm rsh --mca plm_rsh_agent y a");
+    CHECK(remote.remote.launcher == RemoteStart::Launcher::fork);
+    CHECK(remote.remote.command == Words{"x"});
+
+    for (const char* variable : {"I_MPI_PERHOST=1", "OMPI_MCA_rankby=node", "OMPI_MCA_rmaps_base_cpus_per_proc=2",
+                                 "OMPI_MCA_rmaps_base_no_schedule_local=1", "OMPI_MCA_bindto=none"}) {
+        INFO(variable);
+        const Request request = request_for("--rankfile FILE a", {variable}, "rank 0=b slot=0\nrank 1=b\nrank 2=a");
+        CHECK(placed(request) == "bba");
+        CHECK(request.cpus_of_rank.size() == 3);
+        CHECK(request.warnings.empty());
+    }
+    CHECK(placed(hosts, "rank 0=b", {"OMPI_MCA_orte_rankfile=FILE"}) == "b");
+    CHECK(placed(hosts + "-ppn 1", "rank 0=b", {"OMPI_MCA_orte_rankfile=FILE"}) == "ab");
+    CHECK(placed("-hostfile FILE --map-by seq", "a\na\nb", {"I_MPI_PERHOST=1"}) == "aab");
+}
+
+TEST_CASE("a variable that cannot be followed gets one warning, and the job runs") {
+    const std::string variable = GENERATE(
+        "I_MPI_PIN_DOMAIN=auto:scatter", "I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=0", "I_MPI_PIN_PROCESSOR_LIST=all:shift=2",
+        "OMPI_MCA_hwloc_base_mem_alloc_policy=local_only", "OMPI_MCA_orte_set_default_slots=sockets",
+        "HYDRA_BINDING=gpu", "HYDRA_BINDING=core:odd", "HYDRA_RMK=other", "HYDRA_HOST_FILE=/no/such",
+        "HYDRA_CONFIG_FILE=/no/such", "OMPI_MCA_orte_default_hostfile=/no/such", "OMPI_MCA_orte_rankfile=/no/such",
+        "OMPI_MCA_rmaps_base_no_schedule_local=1", "OMPI_MCA_plm=slurm", "OMPI_MCA_btl=gm", "MPICH_PORT_RANGE=x",
+        "OMPI_MCA_mpi_preconnect_all=maybe", "I_MPI_JOB_TIMEOUT=-1");
+    INFO(variable);
+    const Request request = request_for("a", {variable});
+    CHECK(placed(request) == "sss");
+    CHECK(!request.binding.binds());
+    CHECK(request.environment.entries().empty());
+    REQUIRE(request.warnings.size() == 1);
+    CHECK_THAT(request.warnings[0], ContainsSubstring(variable.substr(0, variable.find('='))));
+}
+
+TEST_CASE("what a variable is forgiven is refused as an option") {
+    CHECK_THROWS_WITH(placed("--mca orte_set_default_slots sockets"),
+                      ContainsSubstring("orte_set_default_slots") && ContainsSubstring("-ppn"));
+    CHECK_THROWS_WITH(placed("-genv I_MPI_PIN_DOMAIN auto:scatter"), ContainsSubstring("I_MPI_PIN_DOMAIN"));
+    CHECK_THROWS_WITH(placed("--rankfile /no/such", "", {"I_MPI_PERHOST=1"}), ContainsSubstring("/no/such"));
 }
 
 TEST_CASE("a rank file gives each rank its host") {

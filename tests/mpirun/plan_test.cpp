@@ -166,8 +166,27 @@ TEST_CASE("placement options change the order") {
     CHECK(placed("-hosts-group a[1-2],b -perhost 2") == "aaaabb");
     CHECK(placed("-H a:2,b:2 --bynode -n 2 first : --map-by node -n 2") == "abab");
     CHECK(placed("-H a:2,b:2 --map-by node -n 1 first : -n 2") == "aba");
-    CHECK_THROWS_WITH(placed("-ppn 1 first : -ppn 2"), ContainsSubstring("whole job"));
     CHECK_THROWS_WITH(placed("--npersocket 1 --bycore"), ContainsSubstring("one --map-by"));
+}
+
+TEST_CASE("placement options hold for the whole job, wherever they stand") {
+    CHECK(placed("-H a,b -n 1 first : -N 2 -n 3") == "aabb");
+    CHECK(placed("-H a:2,b:2 -n 2 first : --map-by node -n 2") == "abab");
+    CHECK(request_for("a : --bind-to core b").binding.unit == CpuLevel::core);
+    CHECK(request_for("-N 2 a : -ppn 2 b").warnings.empty());
+    const Request differing = request_for("-H a,b -n 1 -N 1 first : -n 3 -N 2 second");
+    CHECK(placed(differing) == "aabb");
+    REQUIRE(differing.warnings.size() == 1);
+    CHECK_THAT(differing.warnings[0], ContainsSubstring("whole job"));
+    CHECK(request_for("--bind-to none a : --bind-to core b").binding.unit == CpuLevel::core);
+    CHECK_THROWS_WITH(placed("--cpu-set 0 first : --cpu-set 1"), ContainsSubstring("whole job"));
+}
+
+TEST_CASE("a name that a list repeats picks one slot from the file for each mention") {
+    const std::string file = "a slots=4\nb slots=4";
+    CHECK(placed("-hostfile FILE -H a,a,b -n 3", file) == "aab");
+    CHECK(placed("-hostfile FILE -H a,A,b", file) == "aabbbb");
+    CHECK(placed("-hostfile FILE -hosts a,b:1,a", file) == "aba");
 }
 
 TEST_CASE("the manual has every setting and option") {
