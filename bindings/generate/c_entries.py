@@ -175,7 +175,7 @@ class Entry:
             return f"checked_{name}"
         counts = self.function.parameter(parts[0])
         holder = "BlockArguments" if counts and counts.length else "BufferArguments"
-        self.checks.append(call(f"{holder} {name}_arguments", described, ";", BODY))
+        self.checks.append(call(f"{holder} {name}_arguments", described, ";", BODY, "{}"))
         return f"{name}_arguments"
 
     def refer_to(self, parameter: Parameter) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 WIDTH = 120
 
 
-def call(head: str, items: Sequence[str], tail: str, indent: int = 0) -> str:
-    """`head(items)tail`, with further lines aligned behind the parenthesis."""
-    lines = [" " * indent + head + "("]
+def call(head: str, items: Sequence[str], tail: str, indent: int = 0, brackets: str = "()") -> str:
+    """`head(items)tail`, with further lines aligned behind the bracket."""
+    lines = [" " * indent + head + brackets[0]]
     margin = " " * len(lines[0])
-    pieces = [item + "," for item in items[:-1]] + ["".join(items[-1:]) + ")" + tail]
+    pieces = [item + "," for item in items[:-1]] + ["".join(items[-1:]) + brackets[1] + tail]
     for number, piece in enumerate(pieces):
         if number == 0:
             lines[-1] += piece
