@@ -181,13 +181,14 @@ void apply_setting_variables(const Environment& inherited, Request& request) {
         settings.set("MINIMPI_CONNECT_TIMEOUT", std::to_string(*limit));
     }
     // Backwards, so that of btl_tcp_if_include and btl_tcp_if_exclude the narrower one is kept.
-    McaParameters followed;
     const McaParameters parameters = mca_parameters_in(inherited);
-    for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
-        const std::string& key = parameter->first;
-        const std::string name =
-            (inherited.get("PRTE_MCA_" + key).value_or("").empty() ? "OMPI_MCA_" : "PRTE_MCA_") + key;
-        followed.insert(*parameter);
+    const std::map<std::string, std::string, std::greater<>> backwards(parameters.begin(), parameters.end());
+    McaParameters followed;
+    for (const auto& parameter : backwards) {
+        const std::string& key = parameter.first;
+        const bool of_prte = inherited.get("PRTE_MCA_" + key) == parameter.second;
+        const std::string name = text("{}_MCA_{}", of_prte ? "PRTE" : "OMPI", key);
+        followed.insert(parameter);
         const auto translate = [&](const std::string& value, Environment& more) {
             if (key == "plm" && value == "slurm" && !has_allocation(inherited, BatchSystem::slurm)) {
                 throw UsageError("there is no Slurm allocation");

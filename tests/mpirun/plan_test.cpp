@@ -72,6 +72,8 @@ TEST_CASE("the parameters of other MPIs become settings") {
     CHECK(setting_from("", "TCP_PORTS", {"MPIEXEC_PORT_RANGE=6000:6100"}) == "6000-6100");
 
     CHECK(setting_from("", "TRANSPORTS", {"OMPI_MCA_btl=tcp"}) == "tcp");
+    CHECK(setting_from("", "TCP_INTERFACES", {"OMPI_MCA_btl_tcp_if_exclude=a", "OMPI_MCA_btl_tcp_if_include=b"}) ==
+          "b");
     CHECK(setting_from("", "TRANSPORTS", {"OMPI_MCA_btl=tcp", "MINIMPI_TRANSPORTS=shm"}) == "unset");
     CHECK(setting_from("--mca btl sm", "TRANSPORTS", {"OMPI_MCA_btl=tcp", "MINIMPI_TRANSPORTS=tcp"}) == "shm");
     CHECK(request_for("a", {"PRTE_MCA_x=1", "MPIR_CVAR_X=1", "OMPI_MCA_x=1", "MINIMPI_CC=cc"}).warnings.empty());
