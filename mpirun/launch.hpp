@@ -75,11 +75,14 @@ struct Binding {
     /// Instead of domains and units: each rank takes the next of these.
     std::vector<CpuSet> cpus_in_turn;
     bool report = false;
+    /// Only inherited variables ask for it, so a host that cannot bind so runs its ranks unbound.
+    bool best_effort = false;
 
     bool binds() const { return unit != CpuLevel::machine || !allowed.ranges.empty() || !cpus_in_turn.empty(); }
     static auto fields(auto& self) {
         return std::tie(self.unit, self.units_per_rank, self.unless_crowded, self.domain, self.parts_per_domain,
-                        self.ranks_per_domain, self.rank_by, self.allowed, self.cpus_in_turn, self.report);
+                        self.ranks_per_domain, self.rank_by, self.allowed, self.cpus_in_turn, self.report,
+                        self.best_effort);
     }
 };
 

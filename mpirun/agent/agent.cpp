@@ -68,7 +68,14 @@ void Agent::start_ranks() {
         const int program = entry.second.program;
         executables_.try_emplace(program, launch_.programs[program], launch_.environment, reception_.address());
     }
-    const std::vector<CpuList> cpus = cpus_of_local_ranks(launch_);
+    std::vector<CpuList> cpus;
+    try {
+        cpus = cpus_of_local_ranks(launch_);
+    } catch (const std::runtime_error& error) {
+        if (!launch_.binding.best_effort) throw;
+        uplink_(
+            Notice{text("on {}, ignoring the binding that another MPI's variables ask for: {}", host(), error.what())});
+    }
     shared_memory_.reset(checked(::memfd_create("minimpi", MFD_CLOEXEC), "cannot make shared memory"));
     const UniqueFd no_input(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
 

@@ -23,7 +23,7 @@ HostFacts describe_this_host(const Inquiry& inquiry, const std::string& cgroup_r
             facts.cpus = count_parts(cpus, by_core ? CpuLevel::core : CpuLevel::hwthread);
             facts.domains = std::max(1, count_parts(cpus, binding.domain) / binding.parts_per_domain);
         } catch (const std::runtime_error& error) {
-            facts.trouble = error.what();
+            if (!binding.best_effort) facts.trouble = error.what();
         }
     }
     facts.cpus = std::min(facts.cpus, cgroup::cpu_quota(cgroup_root).value_or(facts.cpus));

@@ -122,6 +122,8 @@ void pin(const Environment& inherited, Request& request) {
 }  // namespace
 
 void apply_intel_pinning(const Environment& inherited, Request& request) {
+    if (pinning_of(request.programs.at(0).program, request.environment, {}) != Pinning{})
+        request.binding.best_effort = false;
     const Binding before = request.binding;
     try {
         pin(inherited, request);

@@ -90,6 +90,7 @@ Request with_placement(const Draft& draft, const Layout& layout, const std::opti
         }
     }
     settle_layout(layout, request);
+    request.binding.best_effort = !draft.layout.concerns_cpus();
     if (!layout.concerns_cpus()) apply_intel_pinning(draft.inherited, request);
     use_allocation(draft.inherited, draft.batch_system, request);
     settle_order(layout, request);

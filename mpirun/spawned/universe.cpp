@@ -44,17 +44,17 @@ oob::Universe universe_of(const Request& request, const Cluster& cluster, int ra
                       {.domain = request.binding.domain,
                        .parts_per_domain = request.binding.parts_per_domain,
                        .ranks_per_domain = request.binding.ranks_per_domain,
-                       .allowed = request.binding.allowed},
+                       .allowed = request.binding.allowed,
+                       .best_effort = request.binding.best_effort},
                       request.binding.binds() || !request.cpus_of_rank.empty(),
                       request.batch_system};
     // Elsewhere "localhost" would mean another machine.
-    const auto here = std::ranges::find(cluster.hosts, true, &Host::local);
     for (std::vector<HostEntry>* entries : {&plan.host_list, &plan.host_file}) {
         std::erase_if(*entries, [&](const HostEntry& entry) {
             return !request.distribution.use_local_host && cluster.is_local(entry);
         });
         for (HostEntry& entry : *entries) {
-            if (here != cluster.hosts.end() && entry.name == "localhost") entry.name = host_name();
+            if (entry.name == "localhost" && cluster.is_local(entry)) entry.name = host_name();
         }
     }
     return {wire::encode(plan), ranks};

@@ -51,6 +51,7 @@ void place_and_bind(Draft& draft) {
         if (program.program.arguments.empty()) std::abort();
         program.program.ranks = 5;
     }
+    fall_back_on(draft.layout_of_keys, draft.layout);
     settle_layout(draft.layout, request);
     Cluster cluster(request, {"localhost"});
     for (Host& host : cluster.hosts) host.facts = {.cpus = 8, .domains = 2};

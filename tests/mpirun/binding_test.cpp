@@ -125,6 +125,15 @@ TEST_CASE("a rank file gives each rank its cores") {
     CHECK_THROWS_WITH(bound("2:0"), ContainsSubstring("no socket 2"));
 }
 
+TEST_CASE("a host that lacks the CPUs that inherited variables name runs its ranks unbound") {
+    for (const std::string variable : {"I_MPI_PIN_PROCESSOR_LIST=8000", "OMPI_MCA_hwloc_base_cpu_list=8000"}) {
+        const harness::Result result = harness::launch(variable + " mpirun -n 2 echo ran");
+        CHECK(result.out == "ran\nran\n");
+        CHECK(harness::occurrences(result.err, "ignoring the binding") == 1);
+    }
+    harness::check_failure("mpirun -genv I_MPI_PIN_PROCESSOR_LIST 8000 true", 1, {"no CPU 8000"});
+}
+
 TEST_CASE("the placement that is asked for is what ranks get and what is shown") {
     using harness::Lines;
     const std::string mpirun = "taskset -c " + std::to_string(::sched_getcpu()) + " mpirun ";
