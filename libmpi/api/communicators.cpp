@@ -3,7 +3,6 @@
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/construct/introduction.hpp"
 #include "libmpi/dynamic/spawn.hpp"
-#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::api {
 namespace {
@@ -120,10 +119,10 @@ void let_go_of(Communicator& comm, void (*last_step)(Communicator&)) {
 /// Afterwards no member needs anything more of another on `comm`.
 void fall_silent(Communicator& comm) {
     const auto unfinished = [&] { return Request::find_freed(comm.handle()); };
-    the_engine().wait([&] { return !unfinished(); },
-                      [&](Needs& needs) {
-                          if (const Request* request = unfinished()) request->explain(needs);
-                      });
+    comm.engine().wait([&] { return !unfinished(); },
+                       [&](Needs& needs) {
+                           if (const Request* request = unfinished()) request->explain(needs);
+                       });
     construct::disconnect(comm);
 }
 

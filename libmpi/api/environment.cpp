@@ -45,7 +45,7 @@ void session_get_nth_pset(const Session&, const Info&, int n, int& length, char*
 Ref<Group> group_from_session_pset(Session& session, std::string_view name) {
     const std::optional<ProcessSet> set = find_process_set(name);
     if (!set) fail(MPI_ERR_ARG, "pset_name is {}, which is no process set; try \"mpi://WORLD\"", quote(name));
-    return group_of(*set, &session);
+    return group_of(Process::current(), *set, &session);
 }
 
 Ref<Info> session_get_pset_info(Session& session, std::string_view name) {

@@ -5,6 +5,7 @@
 #include "libmpi/p2p/probe.hpp"
 #include "libmpi/p2p/requests.hpp"
 #include "libmpi/p2p/send_buffer.hpp"
+#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::api {
 namespace {
@@ -98,7 +99,7 @@ MPI_Request imrecv(const BufferArguments& data, MPI_Message& message) {
 }
 
 void mrecv(const BufferArguments& data, MPI_Message& message, MPI_Status* status) {
-    await_request(imrecv(data, message), status);
+    await_request(Process::engine_if_joined(), imrecv(data, message), status);
 }
 
 // The space for buffered sends, which belongs to a communicator, a session or the process.

@@ -47,20 +47,21 @@ std::string open_port(const Info&) { return dynamic::open_port(); }
 Ref<Communicator> comm_accept(const char* port, MPI_Info info, int root, Communicator& servers) {
     return construct::introduce(servers, root_of(servers, root), [&](ByteView own) {
         hints(info, "info");
-        return dynamic::swap_as_server(port_name(port, "port_name"), own).value();
+        return dynamic::swap_as_server(servers.engine(), port_name(port, "port_name"), own).value();
     });
 }
 
 Ref<Communicator> comm_connect(const char* port, MPI_Info info, int root, Communicator& clients) {
     return construct::introduce(clients, root_of(clients, root), [&](ByteView own) {
-        return dynamic::swap_as_client(port_name(port, "port_name"), own,
+        return dynamic::swap_as_client(clients.engine(), port_name(port, "port_name"), own,
                                        dynamic::time_to_connect(hints(info, "info")));
     });
 }
 
 Ref<Communicator> comm_join(int fd) {
-    return construct::introduce(communicator(MPI_COMM_SELF, "comm"), 0,
-                                [&](ByteView own) { return dynamic::swap_over_socket(fd, own); });
+    Communicator& self = communicator(MPI_COMM_SELF, "comm");
+    return construct::introduce(self, 0,
+                                [&](ByteView own) { return dynamic::swap_over_socket(self.engine(), fd, own); });
 }
 
 // Service names.

@@ -15,12 +15,19 @@ namespace {
 using Requests = std::span<MPI_Request>;
 using ConstRequests = std::span<const MPI_Request>;
 
-RequestList waiting(Requests handles) { return {handles, Patience::wait, RequestList::Effect::conclude}; }
-RequestList testing(Requests handles) { return {handles, Patience::test, RequestList::Effect::conclude}; }
+RequestList waiting(Requests handles) {
+    return {Process::engine_if_joined(), handles, Patience::wait, RequestList::Effect::conclude};
+}
+RequestList testing(Requests handles) {
+    return {Process::engine_if_joined(), handles, Patience::test, RequestList::Effect::conclude};
+}
 
 /// Handles are written to only when requests are concluded.
 RequestList inspecting(ConstRequests handles) {
-    return {{const_cast<MPI_Request*>(handles.data()), handles.size()}, Patience::test, RequestList::Effect::inspect};
+    return {Process::engine_if_joined(),
+            {const_cast<MPI_Request*>(handles.data()), handles.size()},
+            Patience::test,
+            RequestList::Effect::inspect};
 }
 
 void look_for_any(RequestList list, int& index, int& flag, MPI_Status* status) {
@@ -101,7 +108,7 @@ void startall(Requests handles) {
 void cancel(MPI_Request handle) {
     Request& found = request(handle, "request");
     if (!found.active()) fail(MPI_ERR_REQUEST, "request has not been started");
-    found.cancel();
+    found.cancel(Process::current().engine());
 }
 
 void request_free(Request& request) { request.free(); }

@@ -18,12 +18,12 @@ public:
     Exchange(const Exchange&) = delete;
 
 protected:
-    explicit Exchange(engine::Completion* settled) : settled_(settled) {}
+    Exchange(engine::Engine& engine, engine::Completion* settled) : engine_(engine), settled_(settled) {}
     virtual ~Exchange() = default;
 
     void start(auto& operation) {
         if (settled_) ++settled_->pending;
-        the_engine().start(operation, completion_);
+        engine_.start(operation, completion_);
         if (completion_.done()) return resume();
         completion_.then = this;
     }
@@ -33,10 +33,11 @@ protected:
 private:
     void resume() override {
         conclude();
-        if (settled_) the_engine().finish(*settled_);
+        if (settled_) engine_.finish(*settled_);
         delete this;
     }
 
+    engine::Engine& engine_;
     engine::Completion* settled_;
     engine::Completion completion_;
 };
@@ -44,7 +45,7 @@ private:
 class Telling final : public Exchange {
 public:
     Telling(Communicator& comm, int rank, const Claim& claim, engine::Completion* settled)
-        : Exchange(settled),
+        : Exchange(comm.engine(), settled),
           claim_(claim),
           send_(datatypes::raw_buffer(bytes_of(claim_)), comm.local_group().peer(rank),
                 claims_from(comm.rank(), comm)) {}
@@ -59,7 +60,7 @@ private:
 class Expectation final : public Exchange {
 public:
     Expectation(Communicator& comm, std::uint64_t number, int rank, const Claim& claim, engine::Completion* settled)
-        : Exchange(settled),
+        : Exchange(comm.engine(), settled),
           comm_(&comm),
           number_(number),
           own_(claim),

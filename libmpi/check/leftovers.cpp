@@ -30,9 +30,9 @@ std::string communicator_with(engine::Context context) {
     return name;
 }
 
-void report_unreceived_messages() {
+void report_unreceived_messages(const engine::Engine& engine) {
     using Order = engine::UnexpectedMessages::Order;
-    const Order& messages = the_engine().inbound().unexpected().in_order();
+    const Order& messages = engine.inbound().unexpected().in_order();
     for (const engine::Message* message = messages.front(); message; message = Order::after(*message)) {
         const engine::Envelope& envelope = message->envelope;
         if (envelope.tag == Claims::tag) {
@@ -50,14 +50,14 @@ void report_unreceived_messages() {
 
 }  // namespace
 
-void look_for_leftovers(bool sessions_go_on) {
+void look_for_leftovers(Process& process, bool sessions_go_on) {
     if (!sessions_go_on) report_active_requests();
     // Behind the barrier all that was sent is here or can be read.
-    Process::current().meet_at_final_barrier();
+    process.meet_at_final_barrier();
     if (sessions_go_on) return;
-    while (the_engine().progress()) {
+    while (process.engine().progress()) {
     }
-    report_unreceived_messages();
+    report_unreceived_messages(process.engine());
     Transfer::report_unmatched();
     Claims::report_missing();
 }

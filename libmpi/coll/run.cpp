@@ -18,13 +18,13 @@ Run::Run(Communicator& comm, State& state, const Plan& plan, const Identity& ide
       series_(state.series(identity.form)),
       plan_(plan),
       identity_(identity),
-      engine_(the_engine()),
+      engine_(comm.engine()),
       context_(mix(comm.context(), identity.signature())) {}
 
 // No step of a blocking run is ever suspended, so it needs no coroutine to drive it.
 void Run::block() {
     if (plan_.idle) return;
-    Turn turn(series_, steps_, uses_host());
+    Turn turn(engine_, series_, steps_, uses_host());
     if (!steps_.done()) suspend({});
     if (uses_host() && !series_.host()) agree_on_host().rethrow();
     run_algorithm().rethrow();
@@ -38,7 +38,7 @@ void Run::start(engine::Completion& whole) {
 Task Run::drive() {
     ++whole_->pending;
     try {
-        Turn turn(series_, steps_, uses_host());
+        Turn turn(engine_, series_, steps_, uses_host());
         co_await collectives::AllMessages{*this};
         if (uses_host() && !series_.host()) co_await agree_on_host();
         co_await run_algorithm();
@@ -171,7 +171,7 @@ void perform(Communicator& comm, Plan& plan, Form form) {
         note_in_trace(comm, plan, identity);
         engine::Completion settled;
         compare_with_other_ranks(comm, plan, identity, &settled);
-        the_engine().wait(settled, [&](Needs& needs) { run.explain(needs); });
+        comm.engine().wait(settled, [&](Needs& needs) { run.explain(needs); });
     }
     run.block();
     run.check();

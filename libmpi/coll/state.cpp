@@ -6,7 +6,7 @@ namespace minimpi::coll {
 namespace {
 
 std::unique_ptr<collectives::Placement> placement_of(const Group& group) {
-    const Process& process = Process::current();
+    const Process& process = group.process();
     std::vector<std::uint64_t> hosts;
     hosts.reserve(group.size());
     for (const ProcessName member : group.members()) hosts.push_back(process.host_of(member));
@@ -30,7 +30,7 @@ std::size_t agreed_size(const Plan& plan) {
 
 bool all_share_memory(const Communicator& comm, const collectives::Team& mates) {
     for (int rank = 1; rank < mates.size(); ++rank) {
-        if (!Process::current().shares_memory_with(comm.local_group().members()[mates.address(rank)])) return false;
+        if (!comm.process().shares_memory_with(comm.local_group().members()[mates.address(rank)])) return false;
     }
     return true;
 }
@@ -66,7 +66,7 @@ collectives::Task Series::agree_on_host(const Communicator& comm, collectives::T
         std::uint64_t crowded;
     };
     Terms terms{};
-    Process& process = Process::current();
+    Process& process = comm.process();
     if (mates.rank() == 0 && mates.size() > 1) {
         terms.board = all_share_memory(comm, mates)
                           ? SharedBoard::allocate(*process.arena(), mates.size(), process.ranks_on_host())

@@ -55,13 +55,14 @@ class Series;
 class Turn {
 public:
     /// Counts as pending in `waiting` while others are ahead. Joins no line unless `wanted`, or if there is no board.
-    Turn(Series& series, engine::Completion& waiting, bool wanted);
+    Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted);
     Turn(const Turn&) = delete;
     ~Turn();
 
 private:
     friend class Series;
 
+    engine::Engine& engine_;
     /// Null unless it is in line.
     Series* series_;
     engine::Completion& waiting_;
@@ -117,8 +118,10 @@ private:
     Series nonblocking_;
 };
 
-inline Turn::Turn(Series& series, engine::Completion& waiting, bool wanted)
-    : series_(wanted && (!series.host_ || series.host_->board) ? &series : nullptr), waiting_(waiting) {
+inline Turn::Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted)
+    : engine_(engine),
+      series_(wanted && (!series.host_ || series.host_->board) ? &series : nullptr),
+      waiting_(waiting) {
     if (!series_) return;
     if (!series.line_.empty()) ++waiting.pending;
     series.line_.push_back(*this);
@@ -127,7 +130,7 @@ inline Turn::Turn(Series& series, engine::Completion& waiting, bool wanted)
 inline Turn::~Turn() {
     if (!series_) return;
     series_->line_.remove(*this);
-    if (const Turn* next = series_->line_.front()) the_engine().finish(next->waiting_);
+    if (const Turn* next = series_->line_.front()) engine_.finish(next->waiting_);
 }
 
 }  // namespace minimpi::coll

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 
 namespace minimpi {
 
 Communicator::Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler)
-    : error_handler(std::move(handler)), local_(std::move(local)), remote_(std::move(remote)), context_(context) {}
+    : error_handler(std::move(handler)),
+      local_(std::move(local)),
+      remote_(std::move(remote)),
+      engine_(process().engine()),
+      context_(context) {}
 
 Communicator::Communicator(MPI_Comm predefined, const Ref<Group>& group, const char* predefined_name)
     : Object(static_cast<std::uint32_t>(handle_value(predefined))),
@@ -15,6 +20,7 @@ Communicator::Communicator(MPI_Comm predefined, const Ref<Group>& group, const c
       name(predefined_name),
       local_(group),
       remote_(group),
+      engine_(process().engine()),
       context_(mix(group->fingerprint(), name)) {}
 
 std::uint64_t Communicator::next_construction() { return mix(mix(context_, "child"), constructions_++); }

@@ -9,6 +9,7 @@
 #include "libmpi/attribute/attributes.hpp"
 #include "libmpi/comm/group.hpp"
 #include "libmpi/comm/hints.hpp"
+#include "libmpi/engine/engine.hpp"
 #include "libmpi/error/error_handler.hpp"
 #include "libmpi/topology/topology.hpp"
 
@@ -40,6 +41,9 @@ public:
 
     static inline constinit Communicator* world = nullptr;
     static inline constinit Communicator* self = nullptr;
+
+    Process& process() const { return local_->process(); }
+    engine::Engine& engine() const { return engine_; }
 
     int rank() const { return local_->rank(); }
     int size() const { return local_->size(); }
@@ -86,6 +90,7 @@ public:
 private:
     Ref<Group> local_;
     Ref<Group> remote_;
+    engine::Engine& engine_;
     engine::Context context_;
     std::uint64_t constructions_ = 0;
     Ref<const Topology> topology_;

@@ -20,9 +20,9 @@ std::vector<ProcessName> members_by(const Group& group, const Group& other, bool
 
 Group::Group() : Object(static_cast<std::uint32_t>(handle_value(MPI_GROUP_EMPTY))) {}
 
-Group::Group(std::vector<ProcessName> members, Ref<Session> session)
-    : members_(std::move(members)), session_(std::move(session)), peers_(members_.size()) {
-    const ProcessName self = Process::current().job().self;
+Group::Group(Process& process, std::vector<ProcessName> members, Ref<Session> session)
+    : process_(&process), members_(std::move(members)), session_(std::move(session)), peers_(members_.size()) {
+    const ProcessName self = process.job().self;
     for (int rank = 0; rank < size(); ++rank) {
         const ProcessName member = members_[rank];
         if (member == self) rank_ = rank;
@@ -49,10 +49,10 @@ int Group::rank_of(ProcessName process) const {
 Ref<Group> Group::derive(std::vector<ProcessName> members) {
     if (members.empty()) return &empty();
     if (members == members_) return this;
-    return make_ref<Group>(std::move(members), session_);
+    return make_ref<Group>(*process_, std::move(members), session_);
 }
 
-engine::Peer& Group::meet(int rank) const { return *(peers_[rank] = &the_engine().peer(members_[rank])); }
+engine::Peer& Group::meet(int rank) const { return *(peers_[rank] = &process_->engine().peer(members_[rank])); }
 
 int compare(const Group& first, const Group& second) {
     if (&first == &second || first.members() == second.members()) return MPI_IDENT;

@@ -12,16 +12,21 @@
 
 namespace minimpi {
 
-/// An ordered set of processes. It never changes, so communicators share it.
+class Process;
+
+/// An ordered set of processes, as one process sees it. It never changes, so communicators share it.
 class Group final : public Object<Group, MPI_Group> {
 public:
     /// `members` are distinct, and at least one.
-    explicit Group(std::vector<ProcessName> members, Ref<Session> session = {});
+    Group(Process& process, std::vector<ProcessName> members, Ref<Session> session = {});
 
     /// Null for a null, freed or garbage handle.
     static Group* find(MPI_Group handle) { return handle == MPI_GROUP_EMPTY ? &empty() : find_user_made(handle); }
 
     static Group& empty();
+
+    /// The one that sees it, which need not be a member. The empty group has none.
+    Process& process() const { return *process_; }
 
     int size() const { return size_; }
     /// Of this process; MPI_UNDEFINED if it is no member.
@@ -48,6 +53,7 @@ private:
 
     engine::Peer& meet(int rank) const;
 
+    Process* process_ = nullptr;
     std::vector<ProcessName> members_;
     int size_ = static_cast<int>(members_.size());
     int rank_ = MPI_UNDEFINED;

@@ -16,12 +16,12 @@ std::optional<ProcessSet> find_process_set(std::string_view name) {
     return std::nullopt;
 }
 
-Ref<Group> group_of(ProcessSet set, Session* session) {
-    const oob::Job& job = Process::current().job();
-    if (set == ProcessSet::self) return make_ref<Group>(std::vector{job.self}, session);
+Ref<Group> group_of(Process& process, ProcessSet set, Session* session) {
+    const oob::Job& job = process.job();
+    if (set == ProcessSet::self) return make_ref<Group>(process, std::vector{job.self}, session);
     std::vector<ProcessName> members(job.size);
     for (int rank = 0; rank < job.size; ++rank) members[rank] = {job.self.job, rank};
-    return make_ref<Group>(std::move(members), session);
+    return make_ref<Group>(process, std::move(members), session);
 }
 
 }  // namespace minimpi

@@ -16,6 +16,6 @@ inline constexpr std::array<std::string_view, 2> process_set_names{"mpi://WORLD"
 std::optional<ProcessSet> find_process_set(std::string_view name);
 
 /// `session` is null in the world model.
-Ref<Group> group_of(ProcessSet set, Session* session = nullptr);
+Ref<Group> group_of(Process& process, ProcessSet set, Session* session = nullptr);
 
 }  // namespace minimpi

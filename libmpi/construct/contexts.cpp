@@ -18,7 +18,7 @@ Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const R
                             const Ref<ErrorHandler>& handler) {
     if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
     auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler);
-    if (Process::current().knows_other_jobs()) stay_connected(*comm);
+    if (comm->process().knows_other_jobs()) stay_connected(*comm);
     return comm;
 }
 

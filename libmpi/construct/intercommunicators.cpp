@@ -26,9 +26,9 @@ void swap_over(const Bridge& bridge, ByteView out, ByteSpan in) {
                       {context, bridge.comm->rank(), bridge.tag});
     engine::Receive receive(datatypes::raw_buffer(in), {context, bridge.remote_leader, bridge.tag});
     engine::Completion completion;
-    the_engine().start(receive, completion);
-    the_engine().start(send, completion);
-    the_engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *bridge.comm); });
+    bridge.comm->engine().start(receive, completion);
+    bridge.comm->engine().start(send, completion);
+    bridge.comm->engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *bridge.comm); });
 }
 
 Bytes swap_between_leaders(const Bridge& bridge, ByteView out) {

@@ -25,25 +25,26 @@ struct Delegation {
 struct ConnectedJobs final : CommunicatorPart {
     static constexpr Owner owner = Owner::other_jobs;
 
-    explicit ConnectedJobs(const Communicator& comm) {
+    explicit ConnectedJobs(const Communicator& comm) : process(comm.process()) {
         for (const Group* group : {&comm.local_group(), &comm.remote_group()}) {
             for (const ProcessName member : group->members()) jobs.insert(member.job);
         }
-        jobs.erase(Process::current().job().self.job);
-        for (const JobId job : jobs) Process::current().other_jobs().connect(job);
+        jobs.erase(process.job().self.job);
+        for (const JobId job : jobs) process.other_jobs().connect(job);
     }
 
     ~ConnectedJobs() override { disconnect(); }
 
     void disconnect() {
-        for (const JobId job : std::exchange(jobs, {})) Process::current().other_jobs().disconnect(job);
+        for (const JobId job : std::exchange(jobs, {})) process.other_jobs().disconnect(job);
     }
 
+    Process& process;
     std::set<JobId> jobs;
 };
 
 std::vector<Card> gather_cards(Communicator& comm) {
-    Bytes own = wire::encode(Process::current().other_jobs().own_card());
+    Bytes own = wire::encode(comm.process().other_jobs().own_card());
     std::vector<std::size_t> sizes(comm.size());
     coll::allgather(comm, bytes_of(own.size()), std::as_writable_bytes(std::span(sizes)));
     own.resize(std::ranges::max(sizes));
@@ -68,7 +69,7 @@ std::map<JobId, std::vector<int>> ranks_by_job(const Group& group) {
 void tie_groups(const Communicator& comm) {
     const engine::Context context = mix(comm.context(), "ties");
     const Group& remote = comm.remote_group();
-    const JobId own_job = Process::current().job().self.job;
+    const JobId own_job = comm.process().job().self.job;
     const auto partner = [](int rank, const std::vector<int>& job) { return job[rank % std::ssize(job)]; };
     const datatypes::Buffer nothing = datatypes::raw_buffer(ByteView());
     engine::Completion completion;
@@ -78,16 +79,16 @@ void tie_groups(const Communicator& comm) {
     const std::vector<int> mates = ranks_by_job(comm.local_group()).at(own_job);
     for (int rank = 0; rank < remote.size(); ++rank) {
         if (remote.members()[rank].job == own_job || partner(rank, mates) != comm.rank()) continue;
-        the_engine().start(receives.emplace_back(nothing, engine::Envelope{context, rank, 0}), completion);
+        comm.engine().start(receives.emplace_back(nothing, engine::Envelope{context, rank, 0}), completion);
     }
     std::deque<engine::Send> sends;
     for (const auto& [job, ranks] : ranks_by_job(remote)) {
         if (job == own_job) continue;
         engine::Peer& peer = remote.peer(partner(comm.rank(), ranks));
-        the_engine().start(sends.emplace_back(nothing, peer, engine::Envelope{context, comm.rank(), 0}, true),
-                           completion);
+        comm.engine().start(sends.emplace_back(nothing, peer, engine::Envelope{context, comm.rank(), 0}, true),
+                            completion);
     }
-    the_engine().wait(completion, [](Needs& needs) { needs.unknown("the processes of another job"); });
+    comm.engine().wait(completion, [](Needs& needs) { needs.unknown("the processes of another job"); });
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ Ref<Communicator> introduce(Communicator& local, int leader, Swap swap) {
     std::vector<ProcessName> members;
     for (Card& card : other.cards) {
         members.push_back(card.name);
-        Process::current().other_jobs().learn(std::move(card));
+        local.process().other_jobs().learn(std::move(card));
     }
     Ref<Communicator> comm = from_seed(own.seed + other.seed, &local.local_group(),
                                        local.local_group().derive(std::move(members)), local.error_handler);
@@ -128,7 +129,7 @@ Ref<Communicator> introduce(Communicator& local, int leader, Swap swap) {
 }
 
 bool spans_jobs(const Group& local, const Group& remote) {
-    const auto is_foreign = [job = Process::current().job().self.job](ProcessName member) { return member.job != job; };
+    const auto is_foreign = [job = local.process().job().self.job](ProcessName member) { return member.job != job; };
     return std::ranges::any_of(local.members(), is_foreign) || std::ranges::any_of(remote.members(), is_foreign);
 }
 
@@ -137,12 +138,12 @@ void stay_connected(Communicator& comm) { comm.part<ConnectedJobs>(); }
 void disconnect(Communicator& comm) {
     auto& connected = comm.part<ConnectedJobs>();
     const std::set<JobId> jobs = connected.jobs;
-    for (const JobId job : jobs) Process::current().other_jobs().begin_parting(job);
+    for (const JobId job : jobs) comm.process().other_jobs().begin_parting(job);
     coll::barrier(comm);
     // A transport may hold back the barrier's last frame until it is polled.
-    the_engine().progress();
+    comm.engine().progress();
     connected.disconnect();
-    for (const JobId job : jobs) Process::current().other_jobs().end_parting(job);
+    for (const JobId job : jobs) comm.process().other_jobs().end_parting(job);
 }
 
 }  // namespace minimpi::construct

@@ -14,7 +14,7 @@ namespace {
 /// Finds a departed process without which the wait cannot end.
 class Absentees final : public Needs {
 public:
-    explicit Absentees(ProcessName self) : self_(self) {}
+    explicit Absentees(Process& process) : process_(process) {}
 
     void send(const engine::Send& send, const Communicator& /*comm*/) override {
         if (send.stage() != engine::Send::Stage::idle) calls(Of::all, {&send.peer.name(), 1}, {});
@@ -39,10 +39,10 @@ public:
         std::optional<ProcessName> departed;
         bool any_other = false;
         for (const ProcessName process : processes) {
-            if (has_departed(process)) {
+            if (has_departed(process_, process)) {
                 departed = departed.value_or(process);
             } else {
-                any_other |= process != self_;
+                any_other |= process != process_.job().self;
             }
         }
         if (!of_request_ && (which == Of::all || !any_other)) of_request_ = departed;
@@ -68,7 +68,7 @@ private:
         of_request_.reset();
     }
 
-    ProcessName self_;
+    Process& process_;
     Of which_requests_ = Of::all;
     bool has_requests_ = false;
     bool any_hopeful_ = false;
@@ -82,14 +82,13 @@ bool channel_has_ended(const std::pair<const ProcessName, engine::Peer>& entry) 
 
 }  // namespace
 
-bool has_departed(ProcessName process) {
-    if (process.job == Process::current().job().self.job) return false;
-    const auto& peers = the_engine().peers();
-    if (const auto known = peers.find(process); known != peers.end()) return channel_has_ended(*known);
-    // Opening a channel has the transport call the process.
-    const auto first = peers.lower_bound({process.job, 0});
-    if (std::any_of(first, peers.lower_bound({process.job, max_job_size}), channel_has_ended))
-        the_engine().peer(process);
+bool has_departed(Process& process, ProcessName peer) {
+    if (peer.job == process.job().self.job) return false;
+    const auto& peers = process.engine().peers();
+    if (const auto known = peers.find(peer); known != peers.end()) return channel_has_ended(*known);
+    // Opening a channel has the transport call the peer.
+    const auto first = peers.lower_bound({peer.job, 0});
+    if (std::any_of(first, peers.lower_bound({peer.job, max_job_size}), channel_has_ended)) process.engine().peer(peer);
     return false;
 }
 
@@ -98,7 +97,7 @@ std::size_t count_departures(Process& process) {
 }
 
 void refuse_hopeless_wait(Process& process, Explanation explain) {
-    Absentees absentees(process.job().self);
+    Absentees absentees(process);
     explain(absentees);
     if (const std::optional<ProcessName> absentee = absentees.verdict()) {
         Process::abort(MPI_ERR_PROC_ABORTED,

@@ -12,9 +12,9 @@ class Process;
 
 namespace minimpi::diagnosis {
 
-/// Whether `process`, of another job, is known to have exited, and all that it sent has been read. Where that is likely
+/// Whether `peer`, of another job, is known to have exited, and all that it sent has been read. Where that is likely
 /// but not known, this sets about finding out.
-bool has_departed(ProcessName process);
+bool has_departed(Process& process, ProcessName peer);
 
 /// It rises with each process that is found to have departed.
 std::size_t count_departures(Process& process);

@@ -38,7 +38,7 @@ const char* state_of(const engine::Send& send) {
 /// Writes needs into a snapshot. It takes memory by the number of different peers, however many requests there are.
 class Recorder final : public Needs {
 public:
-    Recorder(oob::Snapshot& snapshot, JobId job) : snapshot_(snapshot), job_(job) {}
+    Recorder(oob::Snapshot& snapshot, Process& process) : snapshot_(snapshot), process_(process) {}
 
     void send(const engine::Send& send, const Communicator& comm) override {
         Need need = on(comm, Need::Kind::send);
@@ -126,8 +126,8 @@ private:
     void add(Need need, std::span<const ProcessName> processes) {
         std::vector<int> ranks;
         for (const ProcessName& process : processes) {
-            if (need.any && has_departed(process)) continue;
-            if (process.job != job_) return unknown("a process of another job");
+            if (need.any && has_departed(process_, process)) continue;
+            if (process.job != process_.job().self.job) return unknown("a process of another job");
             ranks.push_back(process.rank);
         }
         need.ranks = oob::RankSet::of(std::move(ranks));
@@ -142,7 +142,7 @@ private:
     }
 
     oob::Snapshot& snapshot_;
-    JobId job_;
+    Process& process_;
     std::int32_t request_ = Need::none;
     std::vector<Need> pending_;
     std::set<Gist> gists_;
@@ -189,7 +189,7 @@ oob::Snapshot take_snapshot(Process& process, Explanation explain, std::uint64_t
     const JobId job = process.job().self.job;
     oob::Snapshot snapshot{
         .survey = survey, .call = site.function, .address = reinterpret_cast<std::uintptr_t>(site.return_address) - 1};
-    Recorder recorder(snapshot, job);
+    Recorder recorder(snapshot, process);
     explain(recorder);
     recorder.end_request();
 

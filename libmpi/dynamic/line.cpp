@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include "libmpi/runtime/process.hpp"
 #include "oob/protocol.hpp"
 #include "support/hash.hpp"
 #include "support/settings.hpp"
@@ -17,7 +16,8 @@ namespace {
 std::uint64_t line_mark() { return mix(mix(oob::protocol_version, "MiniMPI"), settings().check ? 1 : 0); }
 
 /// `move` is send or recv, from an offset on.
-void move_all(pollfd socket, std::size_t size, FunctionRef<ssize_t(std::size_t)> move, Vigil vigil) {
+void move_all(engine::Engine& engine, pollfd socket, std::size_t size, FunctionRef<ssize_t(std::size_t)> move,
+              Vigil vigil) {
     std::size_t moved = 0;
     const auto done = [&] {
         while (moved < size) {
@@ -31,35 +31,36 @@ void move_all(pollfd socket, std::size_t size, FunctionRef<ssize_t(std::size_t)>
         if (moved < size) vigil();
         return moved == size;
     };
-    the_engine().wait_outside({&socket, 1}, done, "another process to connect");
+    engine.wait_outside({&socket, 1}, done, "another process to connect");
 }
 
-void send_all(int socket, ByteView bytes) {
+void send_all(engine::Engine& engine, int socket, ByteView bytes) {
     const auto send = [&](std::size_t from) {
         return ::send(socket, &bytes[from], bytes.size() - from, MSG_DONTWAIT | MSG_NOSIGNAL);
     };
-    move_all({socket, POLLOUT, 0}, bytes.size(), send, [] {});
+    move_all(engine, {socket, POLLOUT, 0}, bytes.size(), send, [] {});
 }
 
-void receive_all(int socket, ByteSpan bytes, Vigil vigil) {
+void receive_all(engine::Engine& engine, int socket, ByteSpan bytes, Vigil vigil) {
     const auto receive = [&](std::size_t from) {
         return ::recv(socket, &bytes[from], bytes.size() - from, MSG_DONTWAIT);
     };
-    move_all({socket, POLLIN, 0}, bytes.size(), receive, vigil);
+    move_all(engine, {socket, POLLIN, 0}, bytes.size(), receive, vigil);
 }
 
 }  // namespace
 
-Line::Line(int socket, const Secret& secret, Vigil vigil) : socket_(socket), stream_(secret) {
+Line::Line(engine::Engine& engine, int socket, const Secret& secret, Vigil vigil)
+    : engine_(engine), socket_(socket), stream_(secret) {
     // Nothing follows the mark until the other's is here: a side that hung up on unread bytes would reset the line, and
     // the reason would be lost.
-    send_all(socket, bytes_of(line_mark()));
+    send_all(engine, socket, bytes_of(line_mark()));
     std::uint64_t mark = 0;
-    receive_all(socket, std::as_writable_bytes(std::span(&mark, 1)), vigil);
+    receive_all(engine, socket, std::as_writable_bytes(std::span(&mark, 1)), vigil);
     if (mark != line_mark()) {
         throw LineBroken("the other side is not this release of MiniMPI, or differs from this job in --check");
     }
-    send_all(socket, stream_.take_output());
+    send_all(engine, socket, stream_.take_output());
     read(vigil);  // The other side's key.
 }
 
@@ -67,7 +68,7 @@ Line::Line(int socket, const Secret& secret, Vigil vigil) : socket_(socket), str
 void Line::send(ByteView message) {
     stream_.write(bytes_of(std::uint64_t{message.size()}));
     stream_.write(message);
-    send_all(socket_, stream_.take_output());
+    send_all(engine_, socket_, stream_.take_output());
 }
 
 Bytes Line::receive(Vigil vigil) {
@@ -83,7 +84,7 @@ Bytes Line::receive(Vigil vigil) {
 
 ByteView Line::read(Vigil vigil) try {
     const ByteSpan space = stream_.space();
-    receive_all(socket_, space, vigil);
+    receive_all(engine_, socket_, space, vigil);
     return stream_.receive(space.size());
 } catch (const crypto::Damaged& damage) {
     throw LineBroken(damage.what());

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "libmpi/engine/engine.hpp"
 #include "support/bytes.hpp"
 #include "support/crypto/secure_stream.hpp"
 #include "support/function_ref.hpp"
@@ -22,7 +23,7 @@ using Vigil = FunctionRef<void()>;
 class Line {
 public:
     /// Waits for the other side to make its line, with the same `secret`.
-    Line(int socket, const Secret& secret, Vigil vigil);
+    Line(engine::Engine& engine, int socket, const Secret& secret, Vigil vigil);
 
     void send(ByteView message);
     Bytes receive(Vigil vigil);
@@ -31,6 +32,7 @@ private:
     /// Waits for the next part of the stream, and returns what has proved authentic with it.
     ByteView read(Vigil vigil);
 
+    engine::Engine& engine_;
     int socket_;
     crypto::SecureStream stream_;
 };

@@ -34,7 +34,7 @@ const std::shared_ptr<tcp::Port>& open_port_named(const std::string& name) {
 }
 
 /// Empty if `alarm` comes first.
-network::Socket await_caller(const std::string& port_name, int alarm) {
+network::Socket await_caller(engine::Engine& engine, const std::string& port_name, int alarm) {
     const std::shared_ptr<tcp::Port> port = open_port_named(port_name);
     std::array descriptors{pollfd{port->descriptor(), POLLIN, 0}, pollfd{alarm, POLLIN, 0}};
     network::Socket caller;
@@ -42,11 +42,11 @@ network::Socket await_caller(const std::string& port_name, int alarm) {
         caller = open_port_named(port_name)->take_caller();
         return caller || ::poll(&descriptors[1], 1, 0) > 0;
     };
-    the_engine().wait_outside(descriptors, done, alarm < 0 ? "a client to connect" : "the new processes to start");
+    engine.wait_outside(descriptors, done, alarm < 0 ? "a client to connect" : "the new processes to start");
     return caller;
 }
 
-network::Socket call_port(std::string_view port_name, Vigil vigil) {
+network::Socket call_port(engine::Engine& engine, std::string_view port_name, Vigil vigil) {
     tcp::PortCall call(settings(), port_name);
     const pollfd descriptor{call.descriptor(), POLLIN, 0};
     network::Socket server;
@@ -55,7 +55,7 @@ network::Socket call_port(std::string_view port_name, Vigil vigil) {
         if (!server) vigil();
         return static_cast<bool>(server);
     };
-    the_engine().wait_outside({&descriptor, 1}, done, "a port to answer");
+    engine.wait_outside({&descriptor, 1}, done, "a port to answer");
     return server;
 }
 
@@ -82,10 +82,10 @@ void close_port_if_open(const std::string& name) {
     lock::wake_sleepers();
 }
 
-std::optional<Bytes> swap_as_server(const std::string& port_name, ByteView own, int alarm) {
-    while (const network::Socket caller = await_caller(port_name, alarm)) {
+std::optional<Bytes> swap_as_server(engine::Engine& engine, const std::string& port_name, ByteView own, int alarm) {
+    while (const network::Socket caller = await_caller(engine, port_name, alarm)) {
         try {
-            Line line(caller.fd(), tcp::secret_of_port(port_name), without_limit);
+            Line line(engine, caller.fd(), tcp::secret_of_port(port_name), without_limit);
             line.send(own);
             return line.receive(without_limit);
         } catch (const LineBroken&) {
@@ -95,7 +95,7 @@ std::optional<Bytes> swap_as_server(const std::string& port_name, ByteView own, 
     return std::nullopt;
 }
 
-Bytes swap_as_client(std::string_view port_name, ByteView own, double seconds) {
+Bytes swap_as_client(engine::Engine& engine, std::string_view port_name, ByteView own, double seconds) {
     using Clock = std::chrono::steady_clock;
     const auto refuse = [&](std::string_view reason) {
         return Error(MPI_ERR_PORT,
@@ -109,8 +109,8 @@ Bytes swap_as_client(std::string_view port_name, ByteView own, double seconds) {
                  seconds));
     };
     try {
-        network::Socket server = call_port(port_name, mind_time);
-        Line line(server.fd(), tcp::secret_of_port(port_name), mind_time);
+        network::Socket server = call_port(engine, port_name, mind_time);
+        Line line(engine, server.fd(), tcp::secret_of_port(port_name), mind_time);
         Bytes theirs = line.receive(mind_time);
         line.send(own);
         server.close_in_order();
@@ -131,9 +131,9 @@ double time_to_connect(const Info& info) {
     fail(MPI_ERR_INFO_VALUE, "the info key timeout is {}, but it takes a number of seconds above 0", quote(*value));
 }
 
-Bytes swap_over_socket(int socket, ByteView own) try {
+Bytes swap_over_socket(engine::Engine& engine, int socket, ByteView own) try {
     // The two share no secret. That the socket leads to the right process is the user's word.
-    Line line(socket, Secret{}, without_limit);
+    Line line(engine, socket, Secret{}, without_limit);
     line.send(own);
     return line.receive(without_limit);
 } catch (const LineBroken& error) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "libmpi/engine/engine.hpp"
 #include "libmpi/info/info.hpp"
 #include "support/bytes.hpp"
 
@@ -24,15 +25,15 @@ void close_port(const std::string& name);
 void close_port_if_open(const std::string& name);
 
 /// Waits for a caller for as long as it takes, or returns nothing once the descriptor `alarm` is readable.
-std::optional<Bytes> swap_as_server(const std::string& port_name, ByteView own, int alarm = -1);
+std::optional<Bytes> swap_as_server(engine::Engine& engine, const std::string& port_name, ByteView own, int alarm = -1);
 
 /// `seconds` limits the wait for the server to accept.
-Bytes swap_as_client(std::string_view port_name, ByteView own, double seconds);
+Bytes swap_as_client(engine::Engine& engine, std::string_view port_name, ByteView own, double seconds);
 
 /// What the info key "timeout" or else the setting says.
 double time_to_connect(const Info& info);
 
 /// Over the user's socket, which is left as it was.
-Bytes swap_over_socket(int socket, ByteView own);
+Bytes swap_over_socket(engine::Engine& engine, int socket, ByteView own);
 
 }  // namespace minimpi::dynamic

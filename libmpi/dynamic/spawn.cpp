@@ -87,8 +87,7 @@ struct PortForChildren {
     const std::string name = open_port();
 };
 
-Bytes start_and_accept(oob::SpawnOrder& order, std::optional<SpawnedJob>& job, ByteView own) {
-    Process& process = Process::current();
+Bytes start_and_accept(Process& process, oob::SpawnOrder& order, std::optional<SpawnedJob>& job, ByteView own) {
     const PortForChildren port;
     order.job = process.other_jobs().unknown_job();
     order.parent_port = port.name;
@@ -97,7 +96,8 @@ Bytes start_and_accept(oob::SpawnOrder& order, std::optional<SpawnedJob>& job, B
     order.universe.slots_taken += SpawnedJob::ranks_running();
     order.universe_size = process.job().universe_size;
     job.emplace(order);
-    if (std::optional<Bytes> theirs = swap_as_server(port.name, own, job->descriptor())) return std::move(*theirs);
+    if (std::optional<Bytes> theirs = swap_as_server(process.engine(), port.name, own, job->descriptor()))
+        return std::move(*theirs);
     const oob::SpawnOutcome outcome = job->outcome();
     fail(MPI_ERR_SPAWN, "cannot spawn {}: {}", quote(order.programs.front().arguments.front()),
          outcome.report.empty() ? "its processes have ended without calling MPI_Init" : outcome.report);
@@ -113,18 +113,20 @@ Ref<Communicator> spawn(Communicator& parents, int root, FunctionRef<std::vector
     if (error_codes) std::fill_n(error_codes, codes.size(), MPI_ERR_SPAWN);
 
     std::optional<SpawnedJob> job;
-    Ref<Communicator> children =
-        construct::introduce(parents, root, [&](ByteView own) { return start_and_accept(order, job, own); });
+    Ref<Communicator> children = construct::introduce(
+        parents, root, [&](ByteView own) { return start_and_accept(parents.process(), order, job, own); });
     if (job) std::move(*job).release(order.job);
     if (error_codes) std::ranges::copy(codes, error_codes);
     return children;
 }
 
 void connect_to_parents(Communicator& world) {
-    const std::string& port = Process::current().job().parent_port;
+    const std::string& port = world.process().job().parent_port;
     if (port.empty()) return;
     // The root of the parents is waiting already.
-    const auto swap = [&](ByteView own) { return swap_as_client(port, own, std::numeric_limits<double>::infinity()); };
+    const auto swap = [&](ByteView own) {
+        return swap_as_client(world.engine(), port, own, std::numeric_limits<double>::infinity());
+    };
     const Ref<Communicator> parents = construct::introduce(world, 0, swap);
     parents->name = "MPI_COMM_PARENT";
     parent_handle = parents->give_handle();

@@ -104,7 +104,7 @@ void File::close() {
         });
     });
     // Every rank has begun them by now, so they end.
-    the_engine().wait([&] { return accesses_under_way == 0; });
+    comm_->engine().wait([&] { return accesses_under_way == 0; });
     if (split) Request::find(std::exchange(split, std::nullopt)->request)->free();
     if (comm_->rank() != 0) shared_pointer_.reset();
     Outcome closing;

@@ -17,8 +17,8 @@ public:
     const Outcome& outcome() const { return access_.outcome(); }
 
     /// It is too late for an independent access, which the standard allows for.
-    void cancel() override {
-        if (run_) Request::cancel();
+    void cancel(engine::Engine& engine) override {
+        if (run_) Request::cancel(engine);
     }
 
     ErrorRoute error_route() const override { return access_.file().error_route(); }
@@ -28,7 +28,7 @@ public:
     }
 
     void wait() const {
-        the_engine().wait(completion, [&](Needs& needs) { explain(needs); });
+        access_.file().comm().engine().wait(completion, [&](Needs& needs) { explain(needs); });
     }
 
 private:

@@ -12,7 +12,7 @@ namespace {
 
 int count_hosts(const Communicator& comm) {
     std::unordered_set<std::uint64_t> hosts;
-    for (const ProcessName member : comm.local_group().members()) hosts.insert(Process::current().host_of(member));
+    for (const ProcessName member : comm.local_group().members()) hosts.insert(comm.process().host_of(member));
     return static_cast<int>(hosts.size());
 }
 

@@ -23,13 +23,14 @@ void send_and_wait(const Outgoing& outgoing, SendMode mode);
 
 inline void receive(const Incoming& incoming, MPI_Status* status) {
     if (incoming.from_nobody()) return report_nobody(status);
-    if (transfers_watched) return await_request(submit_receive(incoming, Request::Lifetime::once), status);
+    if (transfers_watched)
+        return await_request(&incoming.comm.engine(), submit_receive(incoming, Request::Lifetime::once), status);
     const Ref<Communicator> comm(&incoming.comm);
     const datatypes::LayoutRef layout(incoming.data.layout);
     engine::Receive receive(incoming.data, incoming.pattern());
     engine::Completion completion;
-    the_engine().start(receive, completion);
-    the_engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *comm); });
+    comm->engine().start(receive, completion);
+    comm->engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *comm); });
     report_receive(receive, status);
 }
 

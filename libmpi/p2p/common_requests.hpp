@@ -5,7 +5,6 @@
 
 #include "libmpi/p2p/sides.hpp"
 #include "libmpi/request/request.hpp"
-#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::p2p {
 
@@ -34,10 +33,10 @@ public:
         recall_.reset();
     }
 
-    void cancel(engine::Completion& completion) {
+    void cancel(engine::Engine& engine, engine::Completion& completion) {
         if (recall_) return;
         recall_ = std::make_unique<engine::Recall>(*peer_, number_);
-        the_engine().start(*recall_, completion);
+        engine.start(*recall_, completion);
     }
 
     void report(MPI_Status* status) const { status::fill_empty(status, recall_ && recall_->cancelled()); }
@@ -55,7 +54,7 @@ public:
 
 private:
     void start() override {}
-    void cancel() override { sent_.cancel(completion); }
+    void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
     void report(MPI_Status* status) override { sent_.report(status); }
 
     SentMessage sent_;
@@ -70,8 +69,8 @@ protected:
     static engine::Send* sending() { return nullptr; }
     engine::Receive* receiving() { return &receive; }
 
-    void start() override { the_engine().start(receive, completion); }
-    void cancel() override { the_engine().cancel(receive); }
+    void start() override { communicator().engine().start(receive, completion); }
+    void cancel(engine::Engine& engine) override { engine.cancel(receive); }
     void report(MPI_Status* status) override { report_receive(receive, status); }
     void explain(Needs& needs) const override { needs.receive(receive, communicator()); }
 

@@ -48,7 +48,7 @@ void PartitionedSend::mark_ready(int partition) {
 
 void PartitionedSend::explain(Needs& needs) const {
     if (unready_ > 0) {
-        needs.calls(Needs::Of::all, {&Process::current().job().self, 1}, "a call of MPI_Pready");
+        needs.calls(Needs::Of::all, {&communicator().process().job().self, 1}, "a call of MPI_Pready");
     } else if (send_) {
         needs.send(*send_, communicator());
     }
@@ -56,8 +56,8 @@ void PartitionedSend::explain(Needs& needs) const {
 
 void PartitionedSend::send_if_ready() {
     if (unready_ > 0) return;
-    if (send_) the_engine().start(*send_, completion);
-    the_engine().finish(completion);
+    if (send_) communicator().engine().start(*send_, completion);
+    communicator().engine().finish(completion);
 }
 
 PartitionedReceive::PartitionedReceive(const Incoming& incoming, int partitions)
@@ -68,12 +68,12 @@ PartitionedReceive::PartitionedReceive(const Incoming& incoming, int partitions)
 }
 
 void PartitionedReceive::start() {
-    if (receive_) the_engine().start(*receive_, completion);
+    if (receive_) communicator().engine().start(*receive_, completion);
 }
 
 bool PartitionedReceive::arrived(int partition) {
     check_partition(partition, partitions_);
-    return the_engine().test([&] { return complete(); }, [&](Needs& needs) { explain(needs); });
+    return communicator().engine().test([&] { return complete(); }, [&](Needs& needs) { explain(needs); });
 }
 
 void PartitionedReceive::explain(Needs& needs) const {

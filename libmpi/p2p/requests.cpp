@@ -3,7 +3,6 @@
 #include "libmpi/check/transfers.hpp"
 #include "libmpi/p2p/packed_copy.hpp"
 #include "libmpi/p2p/send_buffer.hpp"
-#include "libmpi/runtime/process.hpp"
 #include "libmpi/trace/tracer.hpp"
 
 namespace minimpi::p2p {
@@ -11,7 +10,7 @@ namespace {
 
 class NobodyRequest final : public Request {
     void start() override {}
-    void cancel() override {}
+    void cancel(engine::Engine& /*engine*/) override {}
     void report(MPI_Status* status) override { report_nobody(status); }
 };
 
@@ -26,11 +25,11 @@ protected:
     static engine::Receive* receiving() { return nullptr; }
 
     void start() override {
-        the_engine().start(send_, completion);
+        communicator().engine().start(send_, completion);
         sent_.note(send_.peer);
     }
 
-    void cancel() override { sent_.cancel(completion); }
+    void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
     void report(MPI_Status* status) override { sent_.report(status); }
     void explain(Needs& needs) const override { needs.send(send_, communicator()); }
 
@@ -51,7 +50,7 @@ private:
         sent_.note(outgoing_.peer());
     }
 
-    void cancel() override { sent_.cancel(completion); }
+    void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
     void report(MPI_Status* status) override { sent_.report(status); }
 
     Outgoing outgoing_;
@@ -64,7 +63,7 @@ public:
         : ReceiveRequest(comm, data, message.envelope), message_(message) {}
 
 protected:
-    void start() override { the_engine().start(receive, message_, completion); }
+    void start() override { communicator().engine().start(receive, message_, completion); }
 
 private:
     engine::Message& message_;
@@ -86,12 +85,12 @@ protected:
     engine::Receive* receiving() { return from_nobody_ ? nullptr : &receive; }
 
     void start() override {
-        the_engine().start(send_, completion);
+        communicator().engine().start(send_, completion);
         if (!from_nobody_) ReceiveRequest::start();
     }
 
     /// Half of it could not be taken back.
-    void cancel() override {}
+    void cancel(engine::Engine& /*engine*/) override {}
 
     void report(MPI_Status* status) override { from_nobody_ ? report_nobody(status) : ReceiveRequest::report(status); }
 

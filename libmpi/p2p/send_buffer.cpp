@@ -5,7 +5,6 @@
 #include "libmpi/check/transfers.hpp"
 #include "libmpi/p2p/communicator_state.hpp"
 #include "libmpi/p2p/packed_copy.hpp"
-#include "libmpi/runtime/process.hpp"
 #include "libmpi/trace/tracer.hpp"
 
 namespace minimpi::p2p {
@@ -14,7 +13,8 @@ namespace minimpi::p2p {
 class SendBuffer::Entry final : private engine::Continuation {
 public:
     Entry(SendBuffer& buffer, const Outgoing& outgoing, std::size_t charge)
-        : buffer_(&buffer),
+        : engine_(outgoing.comm.engine()),
+          buffer_(&buffer),
           charge_(charge),
           copy_(outgoing.data),
           send_(copy_.buffer(), outgoing.peer(), outgoing.envelope()),
@@ -23,8 +23,10 @@ public:
         if (check::enabled) check::label(send_, outgoing.data);
     }
 
+    engine::Engine& engine() const { return engine_; }
+
     void start() {
-        the_engine().start(send_, completion_);
+        engine_.start(send_, completion_);
         if (completion_.done()) return resume();
         completion_.then = this;
     }
@@ -44,10 +46,11 @@ private:
     void resume() override {
         buffer_->used_ -= charge_;
         buffer_->entries_.erase(place_);
-        for (engine::Completion* flush : flushes_) the_engine().finish(*flush);
+        for (engine::Completion* flush : flushes_) engine_.finish(*flush);
         delete this;
     }
 
+    engine::Engine& engine_;
     Ref<SendBuffer> buffer_;
     std::size_t charge_;
     PackedCopy copy_;
@@ -106,7 +109,7 @@ void SendBuffer::send(const Outgoing& outgoing) {
     if (!attached()) fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
     const std::size_t charge = outgoing.data.size() + MPI_BSEND_OVERHEAD;
     while (!has_room(charge)) {
-        if (the_engine().progress()) continue;
+        if (outgoing.comm.engine().progress()) continue;
         fail(MPI_ERR_BUFFER, "the message needs {} bytes with MPI_BSEND_OVERHEAD, but {} of the {} attached are free",
              charge, attachment_->size - used_, attachment_->size);
     }
@@ -129,7 +132,8 @@ void SendBuffer::explain_flush(Needs& needs, const engine::Completion& completio
 void SendBuffer::flush() {
     engine::Completion completion;
     start_flush(completion);
-    if (!completion.done()) the_engine().wait(completion, [&](Needs& needs) { explain_flush(needs, completion); });
+    if (entries_.empty()) return;
+    entries_.front()->engine().wait(completion, [&](Needs& needs) { explain_flush(needs, completion); });
 }
 
 std::unique_ptr<Request> SendBuffer::flush_request() { return std::make_unique<FlushRequest>(*this); }

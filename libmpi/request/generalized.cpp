@@ -27,7 +27,7 @@ void GeneralizedRequest::free() {
     if (complete()) Request::free();
 }
 
-void GeneralizedRequest::cancel() {
+void GeneralizedRequest::cancel(engine::Engine& /*engine*/) {
     call_users_request_function("cancel", callbacks_.cancel, callbacks_.state, complete() ? 1 : 0);
 }
 

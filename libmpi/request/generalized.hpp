@@ -21,7 +21,7 @@ public:
 
     /// The handle stays valid until `declare_complete`.
     void free() override;
-    void cancel() override;
+    void cancel(engine::Engine& engine) override;
     void explain(Needs& needs) const override { needs.unknown("a call of MPI_Grequest_complete"); }
 
 private:

@@ -38,6 +38,8 @@ const Request* Request::find_freed(const void* object) {
 
 void Request::report(MPI_Status* status) { status::fill_empty(status); }
 
-void Request::cancel() { fail(MPI_ERR_REQUEST, "request is of a kind that cannot be cancelled"); }
+void Request::cancel(engine::Engine& /*engine*/) {
+    fail(MPI_ERR_REQUEST, "request is of a kind that cannot be cancelled");
+}
 
 }  // namespace minimpi

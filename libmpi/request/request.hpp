@@ -6,7 +6,7 @@
 
 #include "libmpi/core/handle_table.hpp"
 #include "libmpi/core/needs.hpp"
-#include "libmpi/engine/scheduler.hpp"
+#include "libmpi/engine/engine.hpp"
 #include "libmpi/error/error_handler.hpp"
 #include "support/pool.hpp"
 
@@ -57,7 +57,7 @@ public:
     virtual void free();
 
     /// Refuses, unless a subclass can do better.
-    virtual void cancel();
+    virtual void cancel(engine::Engine& engine);
 
     /// Where the operation's errors go. Without a handler, where those of no object go.
     virtual ErrorRoute error_route() const { return {}; }

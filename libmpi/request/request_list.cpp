@@ -1,7 +1,6 @@
 #include "libmpi/request/request_list.hpp"
 
 #include "libmpi/request/status.hpp"
-#include "libmpi/runtime/process.hpp"
 
 namespace minimpi {
 
@@ -39,8 +38,8 @@ private:
     std::optional<RoutedError> first_failure_;
 };
 
-RequestList::RequestList(std::span<MPI_Request> handles, Patience patience, Effect effect)
-    : handles_(handles), patience_(patience), effect_(effect) {
+RequestList::RequestList(engine::Engine* engine, std::span<MPI_Request> handles, Patience patience, Effect effect)
+    : engine_(engine), handles_(handles), patience_(patience), effect_(effect) {
     for (std::size_t index = 0; index < handles.size(); ++index) {
         if (handles[index] == MPI_REQUEST_NULL || Request::find(handles[index])) continue;
         fail(MPI_ERR_REQUEST, "{} is {:#x}, which is no request or has been freed",
@@ -52,8 +51,8 @@ template <class Done>
 bool RequestList::reach(Needs::Of which, Done done) {
     if (done()) return true;
     const auto explanation = [&](Needs& needs) { explain(which, needs); };
-    if (patience_ == Patience::test) return the_engine().test(done, explanation);
-    the_engine().wait(done, explanation);
+    if (patience_ == Patience::test) return engine_->test(done, explanation);
+    engine_->wait(done, explanation);
     return true;
 }
 
@@ -98,7 +97,7 @@ void RequestList::some(int& count, int* indices, MPI_Status* statuses) {
     count = any_active() ? 0 : MPI_UNDEFINED;
     if (count == MPI_UNDEFINED) return;
     // Even if one is complete already: a server must hear from all of its clients, not just the quickest.
-    the_engine().progress();
+    if (engine_) engine_->progress();
     if (!reach(Needs::Of::any, [&] { return first_complete().has_value(); })) return;
     Outcomes outcomes(statuses);
     for (std::size_t index = 0; index < handles_.size(); ++index) {

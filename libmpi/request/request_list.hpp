@@ -17,8 +17,9 @@ public:
     /// Whether complete requests are ended, or only looked at.
     enum class Effect { conclude, inspect };
 
-    /// Throws MPI_ERR_REQUEST for a freed or garbage handle.
-    RequestList(std::span<MPI_Request> handles, Patience patience, Effect effect);
+    /// Throws MPI_ERR_REQUEST for a freed or garbage handle. `engine` is null before MPI has started, when no request
+    /// can be pending.
+    RequestList(engine::Engine* engine, std::span<MPI_Request> handles, Patience patience, Effect effect);
 
     /// Whether all are complete; if not, nothing has changed. Throws MPI_ERR_IN_STATUS if any failed.
     bool all(MPI_Status* statuses);
@@ -46,15 +47,16 @@ private:
     void explain(Needs::Of which, Needs& needs) const;
     void finish(std::size_t index, MPI_Status* status);
 
+    engine::Engine* engine_;
     std::span<MPI_Request> handles_;
     Patience patience_;
     Effect effect_;
 };
 
 /// Waits for a request that the user has not seen, and ends it.
-inline void await_request(MPI_Request handle, MPI_Status* status) {
+inline void await_request(engine::Engine* engine, MPI_Request handle, MPI_Status* status) {
     int index = 0;
-    RequestList({&handle, 1}, Patience::wait, RequestList::Effect::conclude).any(index, status);
+    RequestList(engine, {&handle, 1}, Patience::wait, RequestList::Effect::conclude).any(index, status);
 }
 
 }  // namespace minimpi

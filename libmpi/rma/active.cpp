@@ -2,7 +2,6 @@
 
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/rma/epochs.hpp"
-#include "libmpi/runtime/process.hpp"
 #include "support/cpu.hpp"
 
 namespace minimpi::rma {
@@ -32,7 +31,7 @@ void Epochs::start(const Group& targets, bool unchecked) {
     access_ = Access::start;
     if (!unchecked) {
         const ExpectedNotices posts(mail_, comm_.local_group(), Notice::posted, started_);
-        the_engine().wait([&] { return posts.arrived(); }, [&](Needs& needs) { posts.explain(needs); });
+        comm_.engine().wait([&] { return posts.arrived(); }, [&](Needs& needs) { posts.explain(needs); });
     }
     for (const int rank : started_) targets_[rank].permit = Permit::given;
 }
@@ -53,14 +52,14 @@ void Epochs::complete() {
 
 void Epochs::wait() {
     require_exposure();
-    the_engine().wait([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
+    comm_.engine().wait([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
     exposure_.reset();
 }
 
 bool Epochs::test() {
     require_exposure();
     const bool over =
-        the_engine().test([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
+        comm_.engine().test([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
     if (over) exposure_.reset();
     return over;
 }

@@ -2,15 +2,13 @@
 
 #include "libmpi/rma/epochs.hpp"
 
-#include "libmpi/runtime/process.hpp"
-
 namespace minimpi::rma {
 
 void Epochs::admit_slowly(int rank) {
     const Target& target = targets_[rank];
     if (target.permit == Permit::deferred) return acquire(rank);
     if (target.permit == Permit::requested)
-        return the_engine().wait([&] { return target.permit != Permit::requested; });
+        return comm_.engine().wait([&] { return target.permit != Permit::requested; });
     if (access_ == Access::start) fail(MPI_ERR_RMA_SYNC, "rank {} is not in the group given to MPI_Win_start", rank);
     fail(
         MPI_ERR_RMA_SYNC,
@@ -57,7 +55,7 @@ void Epochs::report_refusals() {
 }
 
 void Epochs::poll_now() {
-    the_engine().test([] { return false; });
+    comm_.engine().test([] { return false; });
 }
 
 }  // namespace minimpi::rma

@@ -1,7 +1,5 @@
 #include "libmpi/rma/mail.hpp"
 
-#include "libmpi/runtime/process.hpp"
-
 namespace minimpi::rma {
 namespace {
 
@@ -28,13 +26,13 @@ public:
             FunctionRef<void(ByteSpan)> write, const Witnesses& witnesses)
         : Errand(mail, size, witnesses), copy_(size), send_(datatypes::raw_buffer(copy_.span()), peer, envelope) {
         write(copy_.span());
-        the_engine().start(send_, completion);
+        mail.engine().start(send_, completion);
     }
 
     Sending(Mail& mail, engine::Peer& peer, const engine::Envelope& envelope, const Buffer& data,
             const Witnesses& witnesses)
         : Errand(mail, 0, witnesses), copy_(0), layout_(data.layout), send_(data, peer, envelope) {
-        the_engine().start(send_, completion);
+        mail.engine().start(send_, completion);
     }
 
 private:
@@ -55,7 +53,7 @@ public:
           size_(size),
           staging_(position == 0 || into.contiguous() ? 0 : size),
           receive_(destination(), mail.pattern(from)) {
-        the_engine().start(receive_, completion);
+        mail.engine().start(receive_, completion);
     }
 
 private:
@@ -113,7 +111,7 @@ Errand::Errand(Mail& mail, std::size_t bytes, const Witnesses& witnesses)
 Errand::~Errand() {
     mail_.load_ -= load_;
     for (const Witness& witness : witnesses_) {
-        if (witness.completion) the_engine().finish(*witness.completion);
+        if (witness.completion) mail_.engine().finish(*witness.completion);
     }
 }
 

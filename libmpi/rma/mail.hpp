@@ -33,7 +33,10 @@ using Witnesses = std::array<Witness, 2>;
 /// It must outlive its errands, as must their witnesses.
 class Mail {
 public:
-    explicit Mail(Communicator& comm) : group_(comm.local_group()), context_(mix(comm.context(), "window")) {}
+    explicit Mail(Communicator& comm)
+        : engine_(comm.engine()), group_(comm.local_group()), context_(mix(comm.context(), "window")) {}
+
+    engine::Engine& engine() const { return engine_; }
 
     /// Sends `size` bytes that `write` fills in on the spot. Returns whether they have left already.
     bool send(const Address& to, std::size_t size, FunctionRef<void(ByteSpan)> write, const Witnesses& witnesses = {});
@@ -58,6 +61,7 @@ private:
     engine::Context context(Lane lane) const { return context_ + static_cast<engine::Context>(lane); }
     engine::Envelope envelope(const Address& to) const { return {context(to.lane), group_.rank(), to.tag}; }
 
+    engine::Engine& engine_;
     const Group& group_;
     const engine::Context context_;
     std::size_t load_ = 0;

@@ -101,7 +101,7 @@ std::vector<Memory::Share> Memory::agree(Communicator& comm, const Contribution&
 }
 
 void Memory::find_neighbours() {
-    const Process& process = Process::current();
+    const Process& process = group_->process();
     for (int rank = 0; rank < group_->size(); ++rank) {
         const ProcessName member = group_->members()[rank];
         if (rank == group_->rank() || (flavor_ == Flavor::allocate && process.shares_memory_with(member)) ||
@@ -137,9 +137,9 @@ void Memory::allocate(Communicator& comm, const std::vector<Share>& shares) {
     const std::vector<std::uint64_t> regions = allocate_together(comm, [&]() -> std::uint64_t {
         plan();
         if (alone || comm.rank() != neighbours_.front()) return 0;
-        lease_.region = Process::current().host_arena().allocate(size);
+        lease_.region = group_->process().host_arena().allocate(size);
         lease_.size = size;
-        lease_.arena = &Process::current().host_arena();
+        lease_.arena = &group_->process().host_arena();
         return lease_.region;
     });
 
@@ -151,7 +151,7 @@ void Memory::allocate(Communicator& comm, const std::vector<Share>& shares) {
             segments_[comm.rank()].base = private_block_.get();
             return 0;
         }
-        mapping_ = Process::current().host_arena().map(regions[neighbours_.front()], size);
+        mapping_ = group_->process().host_arena().map(regions[neighbours_.front()], size);
         const auto origin = reinterpret_cast<std::uintptr_t>(mapping_.data());
         return round_up(origin + starts[comm.rank()], apart_ ? own.alignment : 1) - origin;
     });
@@ -201,7 +201,7 @@ bool Memory::unlock(int rank, LockType type) const {
         if (!waiters.contains(waiter) || waiter == group_->rank()) continue;
         engine::Peer& peer = group_->peer(waiter);
         // Without the shm transport only a frame wakes a process.
-        Process::current().shares_memory_with(peer.name()) ? peer.nudge() : the_engine().greet(peer);
+        group_->process().shares_memory_with(peer.name()) ? peer.nudge() : group_->process().engine().greet(peer);
     }
     return true;
 }

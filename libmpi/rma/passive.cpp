@@ -1,7 +1,6 @@
 // Synchronisation by the origin alone.
 
 #include "libmpi/rma/epochs.hpp"
-#include "libmpi/runtime/process.hpp"
 #include "support/cpu.hpp"
 
 namespace minimpi::rma {
@@ -38,10 +37,10 @@ void Epochs::acquire(int rank) {
     };
     if (!memory_.segment(rank).direct()) {
         remote_.start_lock(rank, target.lock_type, granted);
-        the_engine().wait(granted, explain);
+        comm_.engine().wait(granted, explain);
     } else if (LockAttempt attempt = memory_.attempt_lock(rank, target.lock_type); !attempt.holds()) {
-        the_engine().start(attempt, granted);
-        the_engine().wait(granted, explain);
+        comm_.engine().start(attempt, granted);
+        comm_.engine().wait(granted, explain);
     }
     target.permit = Permit::locked;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "libmpi/rma/stripes.hpp"
-#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::rma {
 
@@ -64,8 +63,8 @@ bool Remote::finish(int rank) {
     const bool busy = !target.idle();
     if (busy) {
         const std::uint64_t both_over = target.generation + 2;
-        the_engine().wait([&] { return target.reaches(both_over); },
-                          [&](Needs& needs) { explain_service(needs, rank); });
+        mail_.engine().wait([&] { return target.reaches(both_over); },
+                            [&](Needs& needs) { explain_service(needs, rank); });
     }
     if (target.idle()) target.streaming = false;
     return busy;
@@ -102,14 +101,14 @@ void Remote::send(int rank, Command command, std::span<const Stripe> stripes, co
     };
     const std::size_t size = sizeof command + stripes.size_bytes() + operand_size;
     // What holds a command up is mostly credit that has come back and not been read.
-    if (!mail_.send({Lane::commands, rank, 0}, size, write, {targets_[rank].witness()})) the_engine().progress();
+    if (!mail_.send({Lane::commands, rank, 0}, size, write, {targets_[rank].witness()})) mail_.engine().progress();
 }
 
 void Remote::limit_load() {
     constexpr std::size_t limit = 4 * MiB;
     if (mail_.load() < limit) return;
-    the_engine().wait([&] { return mail_.load() < limit; },
-                      [](Needs& needs) { needs.unknown("targets to serve earlier one-sided operations"); });
+    mail_.engine().wait([&] { return mail_.load() < limit; },
+                        [](Needs& needs) { needs.unknown("targets to serve earlier one-sided operations"); });
 }
 
 void explain_service(Needs& needs, int rank) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "datatypes/strided.hpp"
-#include "libmpi/runtime/process.hpp"
 #include "support/wire.hpp"
 
 namespace minimpi::rma {
@@ -26,7 +25,7 @@ public:
           mail_(mail),
           reply_(reply),
           receive_(datatypes::raw_buffer(run), mail.pattern({Lane::data, reply.rank, reply.tag})) {
-        the_engine().start(receive_, completion);
+        mail.engine().start(receive_, completion);
     }
 
 private:
@@ -45,7 +44,7 @@ class Locking final : public Errand {
 public:
     Locking(Mail& mail, const Address& reply, const LockAttempt& attempt)
         : Errand(mail, 0, {}), mail_(mail), reply_(reply), attempt_(attempt) {
-        if (!attempt_.holds()) the_engine().start(attempt_, completion);
+        if (!attempt_.holds()) mail.engine().start(attempt_, completion);
     }
 
 private:
@@ -90,12 +89,12 @@ Server::Server(const Memory& memory, Mail& mail, int rank)
 
 Server::~Server() {
     completion_.then = nullptr;
-    the_engine().cancel(receive_);
+    mail_.engine().cancel(receive_);
 }
 
 void Server::listen() {
     completion_.then = this;
-    the_engine().start(receive_, completion_);
+    mail_.engine().start(receive_, completion_);
 }
 
 void Server::resume() {

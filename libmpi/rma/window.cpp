@@ -96,7 +96,7 @@ void Window::close() {
     plan.use(barrier);
     perform(*comm_, plan, coll::Form::internal);
     server_.reset();
-    the_engine().wait([&] { return mail_.load() == 0; });
+    comm_->engine().wait([&] { return mail_.load() == 0; });
     comm_->close();
 }
 

@@ -54,7 +54,6 @@ Process& Process::retain() {
     return *instance;
 }
 
-// Other ranks count on this one by now.
 void Process::open_transports() try {
     const std::vector<transports::Kind> kinds = transports::select_kinds(settings().transports);
     uses_shm_ = neighbours_.size() > 1 && std::ranges::find(kinds, "shm", &transports::Kind::name) != kinds.end();

@@ -18,6 +18,13 @@ class OtherJobs;
 /// since a session may be opened at any time and peers keep their channels to it.
 class Process final : private engine::Surroundings {
 public:
+    /// A program has one, which `retain` makes. A test can make a whole job of them.
+    explicit Process(std::unique_ptr<oob::Client> client);
+    ~Process();
+
+    /// Follows construction. Ends the job if it fails, since other ranks count on this one by now.
+    void open_transports();
+
     /// Counts MPI_Init or a session as a user, and joins the job for the first. Throws if that fails.
     static Process& retain();
 
@@ -31,8 +38,10 @@ public:
     bool threads_communicate() const { return threads_communicate_; }
     void let_threads_communicate() { threads_communicate_ = true; }
 
-    /// Only once the job has been joined.
+    /// Only once the job has been joined. The bodies of MPI functions look it up; what they call is handed it, mostly
+    /// in a communicator.
     static Process& current() { return *instance; }
+    static engine::Engine* engine_if_joined() { return instance ? &instance->engine_ : nullptr; }
     static bool joined() { return instance != nullptr; }
 
     /// Ends the job, or just this process if it has joined none. See `oob::Client::abort`.
@@ -69,10 +78,6 @@ public:
     SharedArena* arena() { return uses_shm_ ? &*arena_ : nullptr; }
 
 private:
-    explicit Process(std::unique_ptr<oob::Client> client);
-    ~Process();
-
-    void open_transports();
     void finish_sends_to_other_jobs();
     void set_using_mpi(bool using_mpi);
     [[gnu::destructor]] static void leave_at_exit();
@@ -98,7 +103,5 @@ private:
     int cpus_;
     engine::Engine engine_;
 };
-
-inline engine::Engine& the_engine() { return Process::current().engine(); }
 
 }  // namespace minimpi

@@ -18,31 +18,31 @@ std::uint64_t sum_over(const Queue& queue, Weight weight) {
     return sum;
 }
 
-std::uint64_t posted_receives(std::string_view) {
-    return sum_over(the_engine().inbound().posted().in_order(), [](const engine::Receive&) { return 1; });
+std::uint64_t posted_receives(const engine::Engine& engine, std::string_view) {
+    return sum_over(engine.inbound().posted().in_order(), [](const engine::Receive&) { return 1; });
 }
 
-std::uint64_t unexpected_messages(std::string_view) {
-    return sum_over(the_engine().inbound().unexpected().in_order(), [](const engine::Message&) { return 1; });
+std::uint64_t unexpected_messages(const engine::Engine& engine, std::string_view) {
+    return sum_over(engine.inbound().unexpected().in_order(), [](const engine::Message&) { return 1; });
 }
 
-std::uint64_t unexpected_bytes(std::string_view) {
-    return sum_over(the_engine().inbound().unexpected().in_order(),
+std::uint64_t unexpected_bytes(const engine::Engine& engine, std::string_view) {
+    return sum_over(engine.inbound().unexpected().in_order(),
                     [](const engine::Message& message) { return message.eager ? message.size : 0; });
 }
 
 template <auto count>
-std::uint64_t sum_over_peers(std::string_view transport) {
+std::uint64_t sum_over_peers(const engine::Engine& engine, std::string_view transport) {
     std::uint64_t sum = 0;
-    for (const auto& [name, peer] : the_engine().peers()) {
+    for (const auto& [name, peer] : engine.peers()) {
         if (transport.empty() || peer.channel().describe().starts_with(transport)) sum += (peer.*count)();
     }
     return sum;
 }
 
-std::uint64_t reconnects(std::string_view) {
+std::uint64_t reconnects(const engine::Engine& engine, std::string_view) {
     std::uint64_t sum = 0;
-    for (const auto& [name, peer] : the_engine().peers()) sum += peer.channel().reconnects();
+    for (const auto& [name, peer] : engine.peers()) sum += peer.channel().reconnects();
     return sum;
 }
 
@@ -94,7 +94,9 @@ const Catalogue& catalogue() {
 }  // namespace
 
 bool PerformanceVariable::is_level() const { return variable_class == MPI_T_PVAR_CLASS_LEVEL; }
-std::uint64_t PerformanceVariable::sample() const { return Process::joined() ? measure(transport) : 0; }
+std::uint64_t PerformanceVariable::sample() const {
+    return Process::joined() ? measure(Process::current().engine(), transport) : 0;
+}
 
 std::span<const PerformanceVariable> performance_variables() { return catalogue().variables; }
 std::span<const Category> categories() { return catalogue().categories; }

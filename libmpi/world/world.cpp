@@ -37,8 +37,9 @@ void initialize(int thread_level) {
 
     start_onlookers(Process::retain());
     // Requests that the user never completed may still refer to them after MPI_Finalize.
-    static Immortal<Communicator> world(MPI_COMM_WORLD, group_of(ProcessSet::world), "MPI_COMM_WORLD");
-    static Immortal<Communicator> self(MPI_COMM_SELF, group_of(ProcessSet::self), "MPI_COMM_SELF");
+    static Immortal<Communicator> world(MPI_COMM_WORLD, group_of(Process::current(), ProcessSet::world),
+                                        "MPI_COMM_WORLD");
+    static Immortal<Communicator> self(MPI_COMM_SELF, group_of(Process::current(), ProcessSet::self), "MPI_COMM_SELF");
     Communicator::world = &*world;
     Communicator::self = &*self;
     dynamic::connect_to_parents(*world);
@@ -60,7 +61,7 @@ void finalize() {
     // Libraries hook their own clean-up on MPI_COMM_SELF, and it may use all of MPI.
     Communicator::self->close();
     Communicator::world->close();
-    if (check::enabled) check::look_for_leftovers(any_session_open());
+    if (check::enabled) check::look_for_leftovers(Process::current(), any_session_open());
     Process::current().meet_at_final_barrier();
 
     Communicator::world = nullptr;
