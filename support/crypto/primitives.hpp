@@ -29,7 +29,7 @@ Secret derive_secret(const Secret& secret, std::string_view purpose);
 /// SipHash-2-4, which signs a few bytes in nanoseconds.
 std::uint64_t keyed_hash(const Secret& secret, ByteView message);
 
-/// One side of an X25519 exchange, for one use.
+/// One side of an X25519 exchange. The same two sides always agree on the same result.
 class KeyExchange {
 public:
     using PublicKey = std::array<std::byte, 32>;

@@ -18,9 +18,9 @@ Secret secret_of(unsigned char value) {
     return secret;
 }
 
-Handshake test_callee(unsigned char nonce = 2, Terms terms = {}) {
+Handshake test_callee(unsigned char nonce = 2, Terms terms = {}, Handshake::KeyPair key_pair = key_pair_of_process) {
     const auto keyring = [](JobId job) { return job == 1 ? std::optional(secret_of(0xa5)) : std::nullopt; };
-    return Handshake::as_callee(test_call.callee, keyring, terms, {std::byte{nonce}});
+    return Handshake::as_callee(test_call.callee, keyring, terms, {std::byte{nonce}}, std::move(key_pair));
 }
 
 /// One byte at a time.
@@ -138,6 +138,34 @@ TEST_CASE("Each connection and direction has a key of its own, which is never se
         }
     }
     CHECK(keys.size() == 2 * conversations.size());
+}
+
+TEST_CASE("The secret and every byte of a handshake do not give its keys without a private key", "[tcp]") {
+    const std::array<crypto::KeyExchange, 2> pairs;
+    Conversation real;
+    real.callee = test_callee(
+        2, {}, [&]() -> auto& { return pairs[0]; });
+    REQUIRE(real.run());
+    CHECK((real.callee.keys().value().receiving == real.caller.keys().value().sending));
+
+    // It retraces the callee's steps, and shows the callee's public key, but has to compute with another pair.
+    const crypto::KeyExchange* pair = pairs.data();
+    Handshake listener = test_callee(
+        2, {}, [&]() -> auto& { return *pair; });
+    feed(listener, real.messages[0]);
+    REQUIRE((listener.take_output() == real.messages[1]));
+    pair = &pairs[1];
+    REQUIRE(feed(listener, real.messages[2]) == Step::proposed);
+    CHECK((listener.keys().value().receiving != real.callee.keys().value().receiving));
+    CHECK((listener.keys().value().sending != real.callee.keys().value().sending));
+}
+
+TEST_CASE("A plain connection needs no key pair", "[tcp]") {
+    const auto no_pair = []() -> const crypto::KeyExchange& { throw std::logic_error("a key pair was asked for"); };
+    Conversation conversation;
+    conversation.caller = Handshake::as_caller(test_call, secret_of(0xa5), {.plain = true}, {}, no_pair);
+    conversation.callee = test_callee(2, {.plain = true}, no_pair);
+    CHECK(conversation.run());
 }
 
 TEST_CASE("A handshake refuses a long message by its length alone", "[tcp]") {

@@ -8,9 +8,11 @@ namespace minimpi::transports::tcp {
 namespace {
 
 /// "MiniMPI" and the version of the protocol.
-constexpr std::uint64_t protocol_mark = 0x02'49'50'4d'69'6e'69'4d;
+constexpr std::uint64_t protocol_mark = 0x03'49'50'4d'69'6e'69'4d;
 constexpr std::size_t longest_handshake_message = 2 * KiB;
 constexpr const char* not_a_rank = "the other end is not a rank of this job";
+
+using PublicKey = crypto::KeyExchange::PublicKey;
 
 struct Hello {
     std::uint64_t mark = 0;
@@ -24,8 +26,16 @@ struct Hello {
 struct Challenge {
     Terms terms;
     Handshake::Nonce nonce{};
+    PublicKey key{};
 
-    static auto fields(auto& self) { return std::tie(self.terms, self.nonce); }
+    static auto fields(auto& self) { return std::tie(self.terms, self.nonce, self.key); }
+};
+
+struct Response {
+    Proposal proposal;
+    PublicKey key{};
+
+    static auto fields(auto& self) { return std::tie(self.proposal, self.key); }
 };
 
 using crypto::Signature;
@@ -34,8 +44,14 @@ void append_to(Bytes& bytes, ByteView more) { std::copy(more.begin(), more.end()
 
 }  // namespace
 
-Handshake Handshake::as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce) {
-    Handshake handshake(Awaited::challenge, terms);
+const crypto::KeyExchange& key_pair_of_process() {
+    static const crypto::KeyExchange pair;
+    return pair;
+}
+
+Handshake Handshake::as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce,
+                               KeyPair key_pair) {
+    Handshake handshake(Awaited::challenge, terms, std::move(key_pair));
     handshake.call_ = call;
     handshake.secret_ = secret;
     const Bytes hello = wire::encode(Hello{protocol_mark, call, terms, nonce});
@@ -44,8 +60,8 @@ Handshake Handshake::as_caller(const Call& call, const Secret& secret, Terms ter
     return handshake;
 }
 
-Handshake Handshake::as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce) {
-    Handshake handshake(Awaited::hello, terms);
+Handshake Handshake::as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce, KeyPair key_pair) {
+    Handshake handshake(Awaited::hello, terms, std::move(key_pair));
     handshake.call_.callee = self;
     handshake.keyring_ = std::move(keyring);
     handshake.nonce_ = nonce;
@@ -75,11 +91,22 @@ Handshake::Step Handshake::receive(std::size_t size) {
 Handshake::Step Handshake::handle(ByteView message) {
     switch (std::exchange(awaited_, Awaited::nothing)) {
         case Awaited::hello: answer_hello(message); return Step::incomplete;
-        case Awaited::challenge:
-            agree_on_keys(Role::caller, wire::decode<Challenge>(verified(message)).terms);
+        case Awaited::challenge: {
+            const auto challenge = wire::decode<Challenge>(verified(message));
+            their_terms_ = challenge.terms;
+            their_key_ = challenge.key;
             return Step::callee_proven;
-        case Awaited::proposal: proposal_ = wire::decode<Proposal>(verified(message)); return Step::proposed;
+        }
+        case Awaited::proposal: {
+            auto response = wire::decode<Response>(verified(message));
+            proposal_ = std::move(response.proposal);
+            their_key_ = response.key;
+            agree_on_keys(Role::callee);
+            return Step::proposed;
+        }
         case Awaited::acceptance:
+            // Not in `propose`, which cannot fail, and before the transcript grows.
+            agree_on_keys(Role::caller);
             received_by_callee_ = wire::decode<Position>(verified(message));
             return Step::accepted;
         case Awaited::nothing: break;
@@ -96,25 +123,29 @@ void Handshake::answer_hello(ByteView message) {
     if (!secret) throw ProtocolError(not_a_rank);
     call_ = hello.call;
     secret_ = *secret;
+    their_terms_ = hello.terms;
     record(message);
-    send_signed(wire::encode(Challenge{terms_, nonce_}));
-    agree_on_keys(Role::callee, hello.terms);
+    send_signed(wire::encode(Challenge{terms_, nonce_, own_key()}));
     awaited_ = Awaited::proposal;
 }
 
-void Handshake::agree_on_keys(Role role, Terms theirs) {
-    if (terms_.plain && theirs.plain) return;
-    // Not under the secret itself, whose signature of this very transcript is sent.
+PublicKey Handshake::own_key() const { return plain() ? PublicKey{} : key_pair_().public_key(); }
+
+void Handshake::agree_on_keys(Role role) {
+    if (plain()) return;
+    const std::optional<Secret> shared = key_pair_().agree(their_key_);
+    if (!shared) throw ProtocolError(not_a_rank);
+    const Secret both = crypto::sign(secret_, *shared);
     const auto key_of = [&](std::string_view side) {
-        return crypto::sign(crypto::derive_secret(secret_, side), transcript_);
+        return crypto::sign(crypto::derive_secret(both, side), transcript_);
     };
-    keys_ = {terms_.aes && theirs.aes ? crypto::Cipher::aes256_gcm : crypto::Cipher::chacha20_poly1305,
+    keys_ = {terms_.aes && their_terms_.aes ? crypto::Cipher::aes256_gcm : crypto::Cipher::chacha20_poly1305,
              key_of("caller's keys"), key_of("callee's keys")};
     if (role == Role::callee) std::swap(keys_->sending, keys_->receiving);
 }
 
 void Handshake::propose(const Proposal& proposal) {
-    send_signed(wire::encode(proposal));
+    send_signed(wire::encode(Response{proposal, own_key()}));
     awaited_ = Awaited::acceptance;
 }
 

@@ -2,15 +2,17 @@
 //
 //     caller                                        callee
 //     Hello: who calls whom, terms, a nonce   ->
-//                                             <-    terms and a nonce, signed
-//     Proposal, signed                        ->
+//                                             <-    terms, a nonce and a public key, signed
+//     Proposal and a public key, signed       ->
 //                                             <-    how much the callee has received, signed
 //
 // A signature is an HMAC, under the secret that the two share, of everything said so far. So the secret is never
 // sent, no message can be replayed or reflected, and addresses play no part. A side that objects just hangs up.
 //
-// The connection's keys come from the secret and the first two messages, so either side's nonce alone makes them fresh.
-// Since the terms are signed, nobody on the path can talk the two out of encryption.
+// The connection's keys come from the secret, the first three messages and an X25519 exchange. Either side's nonce
+// alone makes them fresh, so a process needs only one key pair. The exchange keeps them from a listener who has learnt
+// the secret from a launcher's traffic. A plain connection does without it, and has zeros for public keys. Since the
+// terms are signed, nobody who lacks the secret can talk the two out of encryption.
 #pragma once
 
 #include <array>
@@ -56,10 +58,14 @@ struct Terms {
     static auto fields(auto& self) { return std::tie(self.plain, self.aes); }
 };
 
+/// Made on first use.
+const crypto::KeyExchange& key_pair_of_process();
+
 class Handshake {
 public:
     using Nonce = std::array<std::byte, 16>;
     using Keyring = std::function<std::optional<Secret>(JobId)>;
+    using KeyPair = std::function<const crypto::KeyExchange&()>;
 
     enum class Step {
         incomplete,
@@ -69,8 +75,10 @@ public:
     };
 
     /// `nonce` must be fresh and unpredictable.
-    static Handshake as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce);
-    static Handshake as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce);
+    static Handshake as_caller(const Call& call, const Secret& secret, Terms terms, const Nonce& nonce,
+                               KeyPair key_pair = key_pair_of_process);
+    static Handshake as_callee(ProcessName self, Keyring keyring, Terms terms, const Nonce& nonce,
+                               KeyPair key_pair = key_pair_of_process);
 
     /// What is to be sent now.
     Bytes take_output();
@@ -97,11 +105,14 @@ private:
     enum class Role { caller, callee };
     using Length = std::uint16_t;
 
-    Handshake(Awaited awaited, Terms terms) : awaited_(awaited), terms_(terms) {}
+    Handshake(Awaited awaited, Terms terms, KeyPair key_pair)
+        : awaited_(awaited), terms_(terms), key_pair_(std::move(key_pair)) {}
 
     Step handle(ByteView message);
     void answer_hello(ByteView message);
-    void agree_on_keys(Role role, Terms theirs);
+    bool plain() const { return terms_.plain && their_terms_.plain; }
+    crypto::KeyExchange::PublicKey own_key() const;
+    void agree_on_keys(Role role);
     void send(ByteView message);
     void send_signed(Bytes message);
     ByteView verified(ByteView message);
@@ -109,6 +120,9 @@ private:
 
     Awaited awaited_;
     Terms terms_;
+    KeyPair key_pair_;
+    Terms their_terms_;
+    crypto::KeyExchange::PublicKey their_key_{};
     Call call_;
     Keyring keyring_;
     Secret secret_{};
