@@ -89,7 +89,7 @@ struct Snapshot {
     bool further_threads = false;
     /// Other threads exist, which could open a session.
     bool has_threads = false;
-    /// The rank has had a session or MPI_THREAD_MULTIPLE, so such a thread may be what it waits for.
+    /// The rank has an open session or MPI_THREAD_MULTIPLE, so such a thread may be what it waits for.
     bool threads_communicate = false;
 
     /// Those of one request are adjacent. Needs that would add nothing to a proof may be omitted.

@@ -58,6 +58,10 @@ bool can_fence_threads() {
     return commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0;
 }
 
+void prepare_to_fence_threads() {
+    if (has_one_thread()) command(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
 void fence_threads() {
     if (command(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0 || command(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) {
         visit_every_cpu();

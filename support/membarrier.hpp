@@ -17,6 +17,9 @@ inline void light_fence() { std::atomic_signal_fence(std::memory_order_seq_cst);
 
 bool can_fence_threads();
 
+/// Spares the first `fence_threads` its delay, if the process has only one thread yet.
+void prepare_to_fence_threads();
+
 /// Pairs with the light fences of all threads. The first takes some 15 ms. If `can_fence_threads` has held, this works
 /// even if membarrier has been denied since, or else throws std::system_error.
 void fence_threads();

@@ -3,7 +3,11 @@
 namespace minimpi {
 
 void Call::enter() {
-    lock::acquire_mutex();
+    if (const std::optional<lock::Hold> lender = lock::borrow()) {
+        lender_ = *lender;
+    } else {
+        lock::acquire();
+    }
     record = {};
     if (the_observer) the_observer->enter(record);
 }
@@ -12,14 +16,15 @@ void Call::leave() const {
     if (the_observer) the_observer->leave(site_, record);
     // This thread may have done what a sleeper waits for, or may have been the one who kept watch.
     lock::wake_sleepers();
-    lock::release_mutex();
+    lock::hold() == lock::Hold::borrowed ? lock::give_back(lender_) : lock::release_mutex();
 }
 
 // A call that has an observer holds the mutex.
 void Call::flush_observer() {
-    const bool borrowed = !lock::holds_mutex() && lock::try_acquire_mutex();
-    if (lock::holds_mutex() && the_observer) the_observer->flush();
-    if (borrowed) lock::release_mutex();
+    const bool held = lock::hold() != lock::Hold::none_or_bias;
+    if (!held && !lock::try_acquire_mutex()) return;
+    if (the_observer) the_observer->flush();
+    if (!held) lock::release_mutex();
 }
 
 }  // namespace minimpi

@@ -45,24 +45,27 @@ inline constinit bool transfers_watched = false;
 /// An MPI call in progress on this thread. Holds the library's lock for as long as it lives.
 class Call {
 public:
-    explicit Call(CallSite site) : site_(site), outer_(std::exchange(innermost, this)) {
-        if (!lock::acquire_by_bias()) [[unlikely]] {
+    explicit Call(CallSite site) : site_(site), outer_(std::exchange(innermost(), this)) {
+        // A signal handler finds an outer call for as long as the lock may be held.
+        membarrier::light_fence();
+        if (outer_ || !lock::acquire_by_bias()) [[unlikely]] {
             enter();
         }
     }
     Call(const Call&) = delete;
     ~Call() {
-        innermost = outer_;
         // The bias may have been revoked while the call waited.
-        if (lock::holds_mutex()) [[unlikely]] {
+        if (lock::hold() != lock::Hold::none_or_bias) [[unlikely]] {
             leave();
         } else {
             lock::release_by_bias();
         }
+        membarrier::light_fence();
+        innermost() = outer_;
     }
 
-    /// Calls nest when a user's callback calls MPI.
-    static Call& current() { return *innermost; }
+    /// Calls nest when a user's callback or signal handler calls MPI.
+    static Call& current() { return *innermost(); }
 
     const CallSite& site() const { return site_; }
 
@@ -84,11 +87,14 @@ private:
     [[gnu::noinline]] void enter();
     [[gnu::noinline]] void leave() const;
 
-    [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Call* innermost = nullptr;
+    static Call*& innermost() { return lock::detail::this_thread.innermost_call; }
+
     static inline constinit CallObserver* the_observer = nullptr;
 
     CallSite site_;
     Call* outer_;
+    /// Has no value unless the lock is borrowed.
+    lock::Hold lender_;
 };
 
 /// Gives up the lock for as long as it lives: around a user's callback, which may call MPI itself, and around a slow

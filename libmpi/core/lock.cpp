@@ -3,14 +3,14 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 
-#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
+#include <limits>
 #include <system_error>
 #include <thread>
+#include <utility>
 
-#include "support/immortal.hpp"
+#include "libmpi/core/mutex.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::lock {
@@ -23,7 +23,7 @@ using detail::this_thread;
 /// Revoking costs about as much as a hundred turns with the mutex.
 constexpr unsigned turns_before_bias = 1024;
 
-constinit Immortal<std::mutex> mutex;
+constinit Mutex mutex;
 
 // The lock guards the rest.
 
@@ -35,17 +35,20 @@ constinit const detail::Thread* watchman = nullptr;
 constinit int watchman_alarm = -1;
 constinit bool alarm_rung = false;
 
-/// Made when a thread first sleeps there.
-constinit std::condition_variable_any* behind_watchman = nullptr;
+/// Changes whenever the threads behind the watchman are woken.
+constinit Futex wakings{0};
 constinit int threads_behind = 0;
 
 [[gnu::cold]] void revoke_bias() try {
+    this_thread.revoking = true;
+    membarrier::light_fence();  // For `borrow` in a signal handler.
     biased.store(false, std::memory_order_relaxed);
     membarrier::fence_threads();
     // An owner that waits lets go at once, as this thread is a contender. One that copies or computes takes longer.
     while (detail::owner_inside.load(std::memory_order_acquire)) {
         std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
+    this_thread.revoking = false;
 } catch (const std::system_error& error) {
     // An error handler would need the lock.
     std::fprintf(stderr,
@@ -60,19 +63,19 @@ constinit int threads_behind = 0;
 void acquire_mutex() {
     if (try_acquire_mutex()) return;
     contenders.fetch_add(1, std::memory_order_relaxed);
-    mutex->lock();
+    mutex.lock();
     if (biased.load(std::memory_order_relaxed)) revoke_bias();
     contenders.fetch_sub(1, std::memory_order_relaxed);
-    this_thread.holds_mutex = true;
+    this_thread.hold = Hold::mutex;
 }
 
 bool try_acquire_mutex() {
-    if (!mutex->try_lock()) return false;
+    if (!mutex.try_lock()) return false;
     if (biased.load(std::memory_order_relaxed)) {
-        mutex->unlock();
+        mutex.unlock();
         return false;
     }
-    this_thread.holds_mutex = true;
+    this_thread.hold = Hold::mutex;
     return true;
 }
 
@@ -83,8 +86,20 @@ void release_mutex() {
         owners_turns = 0;
         biased.store(membarrier::can_fence_threads(), std::memory_order_relaxed);
     }
-    this_thread.holds_mutex = false;
-    mutex->unlock();
+    this_thread.hold = Hold::none_or_bias;
+    mutex.unlock();
+}
+
+// The interrupted call may be halfway through taking or giving up the lock, where `hold` does not tell yet.
+std::optional<Hold> borrow() {
+    const bool inside = this_thread.is_owner && detail::owner_inside.load(std::memory_order_relaxed);
+    if (!inside && !mutex.held_by_this_thread()) return std::nullopt;
+    if (!this_thread.is_owner && (this_thread.revoking || biased.load(std::memory_order_relaxed))) {
+        contenders.fetch_add(1, std::memory_order_relaxed);
+        revoke_bias();
+        contenders.fetch_sub(1, std::memory_order_relaxed);
+    }
+    return std::exchange(this_thread.hold, Hold::borrowed);
 }
 
 void bias_to_this_thread() {
@@ -99,11 +114,14 @@ void pass_around() {
 }
 
 void detail::wake_sleepers() {
-    if (threads_behind > 0) behind_watchman->notify_all();
+    if (threads_behind > 0) {
+        wakings.fetch_add(1, std::memory_order_relaxed);
+        futex_wake(wakings, std::numeric_limits<int>::max());
+    }
     if (watchman && !std::exchange(alarm_rung, true)) ::eventfd_write(watchman_alarm, 1);
 }
 
-// This thread is the watchman itself if a signal handler calls MPI, which programs do although they must not.
+// This thread is the watchman itself if a signal handler calls MPI.
 bool has_watchman() { return watchman && watchman != &this_thread; }
 
 void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit) {
@@ -121,14 +139,12 @@ void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit)
 }
 
 void sleep_behind_watchman(std::chrono::milliseconds limit) {
-    // Through `acquire`, so that a woken thread counts as a contender.
-    struct {
-        static void lock() { acquire(); }
-        static void unlock() { release(); }
-    } held;
-    if (!behind_watchman) behind_watchman = new std::condition_variable_any;
+    const timespec time{limit.count() / 1000, limit.count() % 1000 * 1'000'000};
+    const std::uint32_t seen = wakings.load(std::memory_order_relaxed);
     ++threads_behind;
-    behind_watchman->wait_for(held, limit);
+    release();
+    futex_wait(wakings, seen, &time);
+    acquire();
     --threads_behind;
 }
 

@@ -11,22 +11,37 @@
 //
 // One of them sees the other's store. The owner has the bias back once it has had the lock to itself for a while.
 // tests/models/biased_lock.pml checks this.
+//
+// Programs call MPI from signal handlers, although they must not. If the interrupted call holds the lock, the handler's
+// call borrows it: it neither takes it nor gives it up, not even to wait.
 #pragma once
 
 #include <poll.h>
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "support/membarrier.hpp"
 
+namespace minimpi {
+class Call;
+}
+
 namespace minimpi::lock {
+
+enum class Hold : std::uint8_t { none_or_bias, mutex, borrowed };
+
 namespace detail {
 
 struct Thread {
     bool is_owner = false;
-    bool holds_mutex = false;
+    Hold hold = Hold::none_or_bias;
+    bool revoking = false;
+    /// Here, so that a call looks up only one thread-local address.
+    Call* innermost_call = nullptr;
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Thread this_thread;
@@ -60,16 +75,26 @@ void wake_sleepers();
 
 void acquire_mutex();
 void release_mutex();
-inline bool holds_mutex() { return detail::this_thread.holds_mutex; }
+inline Hold hold() { return detail::this_thread.hold; }
+
+/// Nothing unless this thread holds the lock already. Otherwise what `give_back` needs.
+std::optional<Hold> borrow();
+inline void give_back(Hold lender) { detail::this_thread.hold = lender; }
 
 /// False if that would mean waiting, or revoking the bias.
 bool try_acquire_mutex();
 
 inline void acquire() {
-    if (!acquire_by_bias()) acquire_mutex();
+    if (hold() != Hold::borrowed && !acquire_by_bias()) acquire_mutex();
 }
 
-inline void release() { holds_mutex() ? release_mutex() : release_by_bias(); }
+inline void release() {
+    switch (hold()) {
+        case Hold::none_or_bias: release_by_bias(); break;
+        case Hold::mutex: release_mutex(); break;
+        case Hold::borrowed: break;
+    }
+}
 
 // The rest is for the holder of the lock.
 
@@ -84,7 +109,7 @@ void pass_around();
 
 /// Makes every sleeping thread look again at what it waits for. While the lock is biased, no other thread sleeps.
 inline void wake_sleepers() {
-    if (holds_mutex()) detail::wake_sleepers();
+    if (hold() != Hold::none_or_bias) detail::wake_sleepers();
 }
 
 /// Whether another thread is in `sleep_on`.

@@ -35,8 +35,9 @@ public:
     void meet_at_final_barrier();
 
     /// Whether other threads may send and receive while one waits, as under MPI_THREAD_MULTIPLE and with sessions.
-    bool threads_communicate() const { return threads_communicate_; }
-    void let_threads_communicate() { threads_communicate_ = true; }
+    bool threads_communicate() const { return threaded_users_ > 0; }
+    void add_threaded_user() { ++threaded_users_; }
+    void remove_threaded_user() { --threaded_users_; }
 
     /// Only once the job has been joined. The bodies of MPI functions look it up; what they call is handed it, mostly
     /// in a communicator.
@@ -95,8 +96,8 @@ private:
     bool uses_shm_ = false;
     /// Whether the last user has been the only one since it entered the final barrier.
     bool just_met_ = false;
-    bool threads_communicate_ = false;
     int users_ = 0;
+    int threaded_users_ = 0;
     pid_t pid_;
     /// That the host's ranks have between them. A rank that is bound to a core sees only that, so its launcher is
     /// asked.

@@ -23,7 +23,7 @@ Ref<Session> open_session(const Info& info, Ref<ErrorHandler> handler) {
     }
     start_onlookers(Process::retain());
     ++open_sessions;
-    Process::current().let_threads_communicate();
+    Process::current().add_threaded_user();
     return make_ref<Session>(std::move(handler));
 }
 
@@ -31,6 +31,7 @@ void close_session(Session& session) {
     if (session.part) session.part->close();
     --open_sessions;
     Process::current().release();
+    Process::current().remove_threaded_user();
     trace::finish();
 }
 

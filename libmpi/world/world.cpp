@@ -14,6 +14,7 @@
 #include "libmpi/world/onlookers.hpp"
 #include "libmpi/world/sessions.hpp"
 #include "support/immortal.hpp"
+#include "support/membarrier.hpp"
 
 namespace minimpi::world {
 namespace {
@@ -35,6 +36,8 @@ void initialize(int thread_level) {
     if (finalized()) fail(MPI_ERR_OTHER, "MPI cannot start again after MPI_Finalize; sessions can");
     if (initialized()) fail(MPI_ERR_OTHER, "MPI is initialized already; ask MPI_Initialized first");
 
+    // Another thread is likely to revoke the bias, and the transports may start threads.
+    if (thread_level == MPI_THREAD_SERIALIZED) membarrier::prepare_to_fence_threads();
     start_onlookers(Process::retain());
     // Requests that the user never completed may still refer to them after MPI_Finalize.
     static Immortal<Communicator> world(MPI_COMM_WORLD, group_of(Process::current(), ProcessSet::world),
@@ -47,7 +50,7 @@ void initialize(int thread_level) {
     provided_level = thread_level;
     main_thread = ::pthread_self();
     if (thread_level == MPI_THREAD_MULTIPLE) {
-        Process::current().let_threads_communicate();
+        Process::current().add_threaded_user();
     } else {
         Call::expect_only_this_thread();
     }
@@ -67,6 +70,7 @@ void finalize() {
     Communicator::world = nullptr;
     Communicator::self = nullptr;
     Process::current().release();
+    if (provided_level == MPI_THREAD_MULTIPLE) Process::current().remove_threaded_user();
     trace::finish();
     phase.store(Phase::finalized, std::memory_order_release);
 }

@@ -55,6 +55,7 @@ TEST_CASE("a deadlock ends the job with a report") {
         {stalling("-n 2", "wordy"), {"rank 0: MPI_Waitall", "(and 11995 more)"}},
         {stalling("-n 2", "session"), {"1 of 2 ranks", "for rank 1, which has finalized"}},
         {stalling("-n 2", "thread"), {"2 of 2 ranks"}},
+        {stalling("-n 2", "closed-session"), {"2 of 2 ranks"}},
         {stalling("-n 2", "fence"), {"2 of 2 ranks", "rank 0: MPI_Win_fence"}},
         {stalling("-n 2 --mca btl tcp,self", "extra-fence"), {"rank 0: MPI_Win_fence", "rank 1: MPI_Win_free"}},
         {stalling("-n 2", "exposure"), {"2 of 2 ranks", "MPI_Win_wait", "waits for MPI_Win_complete"}},

@@ -182,6 +182,12 @@ void crash_in_rank_1() {
     if (rank == 1) std::abort();
 }
 
+void open_and_close_session() {
+    MPI_Session session = MPI_SESSION_NULL;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Session_finalize(&session);
+}
+
 /// Rank 0 waits for a rank that has closed its session and exited.
 int session() {
     MPI_Session session = MPI_SESSION_NULL;
@@ -198,18 +204,21 @@ int session() {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::map<std::string, void (*)()> cases{{"ring", receive_from_next},   {"allreduce", half_in_allreduce},
-                                                  {"wrong-tag", wrong_tag},      {"collectives", different_collectives},
-                                                  {"many", many_requests},       {"polling", polling},
-                                                  {"thread", with_thread},       {"brief-thread", with_brief_thread},
-                                                  {"generalized", generalized},  {"stopped", stopped},
-                                                  {"straggler", straggler},      {"crash", crash_in_rank_1},
-                                                  {"fence", lonely_fence},       {"exposure", unstarted_access},
-                                                  {"locks", crossed_locks},      {"file", lonely_file_call},
-                                                  {"extra-fence", extra_fence},  {"traffic", after_traffic},
-                                                  {"wordy", many_communicators}, {"saving", saving}};
+    const std::map<std::string, void (*)()> cases{
+        {"ring", receive_from_next},    {"allreduce", half_in_allreduce},
+        {"wrong-tag", wrong_tag},       {"collectives", different_collectives},
+        {"many", many_requests},        {"polling", polling},
+        {"thread", with_thread},        {"brief-thread", with_brief_thread},
+        {"generalized", generalized},   {"stopped", stopped},
+        {"straggler", straggler},       {"crash", crash_in_rank_1},
+        {"fence", lonely_fence},        {"exposure", unstarted_access},
+        {"locks", crossed_locks},       {"file", lonely_file_call},
+        {"extra-fence", extra_fence},   {"traffic", after_traffic},
+        {"wordy", many_communicators},  {"saving", saving},
+        {"closed-session", with_thread}};
     const std::string name = argv[1];
     if (name == "session") return session();
+    if (name == "closed-session") open_and_close_session();
     int provided = 0;
     MPI_Init_thread(&argc, &argv, argc > 2 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

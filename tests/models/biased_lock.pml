@@ -1,6 +1,6 @@
 /* The lock of libmpi/core/lock.hpp, with the names that it has there. The owner starts with the bias. Each of two threads
  * has a call that waits, by spinning or asleep, for what a call of the other does. No two calls may hold the lock, no
- * update may be lost, and nobody may wait for ever.
+ * update may be lost, and nobody may wait for ever. Signal handlers, which borrow the lock, are left out.
  *
  * Each WITHOUT_ macro takes out one safeguard. */
 
@@ -14,7 +14,7 @@
 #define OTHER 1
 
 bool mutex;
-bool holds_mutex[2];
+bool hold_is_mutex[2];
 byte contenders;
 byte holders;
 bool sleeps[2];
@@ -39,7 +39,7 @@ inline acquire_mutex(t) {
     :: else
     fi;
     contenders--;
-    holds_mutex[t] = true
+    hold_is_mutex[t] = true
 }
 
 inline acquire(t) {
@@ -64,12 +64,12 @@ inline acquire(t) {
 inline release(t) {
     holders--;
     if
-    :: holds_mutex[t] ->
+    :: hold_is_mutex[t] ->
         if
         :: t == OWNER && may_bias -> store(t, BIASED, true)
         :: skip
         fi;
-        holds_mutex[t] = false;
+        hold_is_mutex[t] = false;
         atomic { fence(t) -> mutex = false }
     :: else -> store(t, OWNER_INSIDE, false)
     fi
@@ -93,7 +93,7 @@ inline call(t, awaited) {
     assert(load(t, CALLS_MADE) == finished[OWNER] + finished[OTHER]);
     store(t, CALLS_MADE, finished[OWNER] + finished[OTHER] + 1);
     finished[t]++;
-    woken[1 - t] = woken[1 - t] || (holds_mutex[t] && sleeps[1 - t]);
+    woken[1 - t] = woken[1 - t] || (hold_is_mutex[t] && sleeps[1 - t]);
     release(t)
 }
 
