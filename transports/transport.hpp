@@ -23,16 +23,16 @@ namespace minimpi::transports {
 using Ticket = std::array<std::uint64_t, 4>;
 
 /// One side of the movement of a large buffer. It and the buffer must stay alive until it is done or withdrawn.
-class Transfer {
+class BulkTransfer {
 public:
     /// Called from `Transport::poll`, as a Listener callback: the buffer is its owner's again.
     virtual void on_transferred() = 0;
 
     /// Whether its owner waits for it right away, rather than computing meanwhile. Only speed depends on this.
-    bool attended = false;
+    bool awaited = false;
 
 protected:
-    ~Transfer() = default;
+    ~BulkTransfer() = default;
 };
 
 /// The way to one peer. The transport owns it, and it lives as long as the transport.
@@ -66,7 +66,7 @@ public:
 
     /// Lets the peer fetch `buffer`; the caller sends it the ticket in a frame. Returns nothing if frames would be
     /// faster or are the only way. Allowed inside callbacks.
-    virtual std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) = 0;
+    virtual std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) = 0;
 
     /// Takes back an offer that the peer is known not to fetch. Allowed inside callbacks.
     virtual void withdraw(const Ticket& ticket) = 0;
@@ -74,12 +74,12 @@ public:
     /// Fills `buffer`, which is not empty, from the start of what the peer offered. Both transfers are then done, in
     /// no order with frames. Returns false, having done nothing, if this side cannot or frames would be faster. Allowed
     /// inside callbacks.
-    virtual bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) = 0;
+    virtual bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) = 0;
 
     /// Sends `buffer` right behind the reserved frame, which carries the ticket. That saves a round trip, but the peer
     /// must fetch all of it in that frame's callback. It is done before the next frame is delivered.
     /// Without a `transfer`, the buffer is its owner's again after `commit`. Allowed inside callbacks.
-    virtual Ticket push(ByteView /*buffer*/, Transfer* /*transfer*/) { return {}; }
+    virtual Ticket push(ByteView /*buffer*/, BulkTransfer* /*transfer*/) { return {}; }
 
     /// Wakes the peer, if it sleeps, to look at memory that both share. Only such transports do anything here.
     virtual void nudge() {}

@@ -42,7 +42,7 @@ void log_match(const Envelope& envelope, std::size_t size, const char* outcome) 
 }  // namespace
 
 /// Pushed data on its way in: straight to a receive if it can, or else to a message, which a receive may wait for.
-struct Landing final : transports::Transfer, pool::Pooled {
+struct Landing final : transports::BulkTransfer, pool::Pooled {
     Landing(Inbound& owner, Peer& from, const frames::Push& frame)
         : inbound(owner), peer(from), size(frame.size), sender_waits(frame.sender_waits != 0) {}
 

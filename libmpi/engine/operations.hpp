@@ -50,7 +50,7 @@ private:
     Completion* completion_;
 };
 
-class Send final : public Operation, public transports::Transfer {
+class Send final : public Operation, public transports::BulkTransfer {
 public:
     enum class Stage : std::uint8_t {
         idle,
@@ -107,7 +107,7 @@ private:
     bool answered_ = false;
 };
 
-class Receive final : public Operation, public transports::Transfer {
+class Receive final : public Operation, public transports::BulkTransfer {
 public:
     Receive(const Buffer& into, const Envelope& wanted) : data(into), pattern(wanted) {}
 

@@ -29,7 +29,7 @@ ByteView take(ByteView& input, std::size_t size) {
 }
 
 /// Frees its buffer when it is done, so that AddressSanitizer sees any later use.
-struct Buffer final : Transfer {
+struct Buffer final : BulkTransfer {
     void on_transferred() override {
         insist(!bytes.empty());
         bytes = Bytes();

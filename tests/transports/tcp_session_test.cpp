@@ -86,7 +86,7 @@ private:
     };
 
     /// Spoils its buffer as soon as it may, which shows if that is too early.
-    struct Offered final : Transfer {
+    struct Offered final : BulkTransfer {
         void on_transferred() override {
             ++times_done;
             std::memset(data.data(), 0, data.size());

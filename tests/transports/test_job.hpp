@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 /// Bytes that differ with `key` and with their place.
 Bytes pattern(std::uint64_t key, std::size_t size);
 
-struct CountedTransfer final : Transfer {
+struct CountedTransfer final : BulkTransfer {
     void on_transferred() override { ++times_done; }
     int times_done = 0;
 };

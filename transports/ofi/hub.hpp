@@ -37,7 +37,7 @@ struct Hub {
     bool polling = false;
     // What waits for the next poll.
     std::deque<HeldFrame> held;
-    std::vector<Transfer*> transferred;
+    std::vector<BulkTransfer*> transferred;
 
     /// The clock for time limits. It advances in ticks, and stands still while this process is stopped.
     Clock::duration now{};

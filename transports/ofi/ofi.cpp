@@ -157,7 +157,7 @@ bool OfiTransport::deliver_held() {
         hub_.held.front().from->deliver(hub_.held.front().bytes);
         hub_.held.pop_front();
     }
-    for (Transfer* transfer : std::exchange(hub_.transferred, {})) transfer->on_transferred();
+    for (BulkTransfer* transfer : std::exchange(hub_.transferred, {})) transfer->on_transferred();
     return true;
 }
 

@@ -69,7 +69,7 @@ void Peer::accept(PacketKind kind, ByteView body) {
             if (hub_.polling && hub_.held.empty()) return deliver(body);
             return hub_.held.push_back({this, Bytes(body.begin(), body.end())});
         case PacketKind::fetched:
-            if (Transfer* transfer = transfers_.on_fetched(wire::decode<Transfers::OfferId>(body))) {
+            if (BulkTransfer* transfer = transfers_.on_fetched(wire::decode<Transfers::OfferId>(body))) {
                 hub_.transferred.push_back(transfer);
             }
             return;
@@ -94,7 +94,7 @@ void Peer::on_completed(const Operation& operation, const std::string& error) {
     }
     if (is_send) return;
     unanswered_since_.reset();
-    if (Transfer* transfer = transfers_.on_read(operation)) {
+    if (BulkTransfer* transfer = transfers_.on_read(operation)) {
         hub_.transferred.push_back(transfer);
         send(PacketKind::fetched, wire::encode(operation.offer));
     }

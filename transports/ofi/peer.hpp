@@ -15,9 +15,9 @@ public:
 
     std::byte* reserve(std::size_t size) override;
     void commit() override;
-    std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override;
+    std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override;
     void withdraw(const Ticket& ticket) override;
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override;
+    bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override;
     std::string describe() const override;
 
     /// A packet may come before the hello that says where its sender is.

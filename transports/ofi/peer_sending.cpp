@@ -39,7 +39,7 @@ void Peer::commit() {
     start_operations();
 }
 
-std::optional<Ticket> Peer::offer(ByteView buffer, Transfer& transfer) {
+std::optional<Ticket> Peer::offer(ByteView buffer, BulkTransfer& transfer) {
     const std::lock_guard lock(hub_.mutex);
     return transfers_.offer(buffer, transfer);
 }
@@ -49,7 +49,7 @@ void Peer::withdraw(const Ticket& ticket) {
     transfers_.withdraw(ticket);
 }
 
-bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
+bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) {
     const std::lock_guard lock(hub_.mutex);
     if (!transfers_.fetch(ticket, buffer, transfer)) return false;
     hub_.deputy.note_work();

@@ -11,7 +11,7 @@ constexpr int most_reads_per_peer = 4;
 
 }  // namespace
 
-std::optional<Ticket> Transfers::offer(ByteView buffer, Transfer& transfer) {
+std::optional<Ticket> Transfers::offer(ByteView buffer, BulkTransfer& transfer) {
     if (buffer.size() < endpoint_.longest_packet()) return std::nullopt;
     std::optional<Region> region = endpoint_.expose(buffer);
     if (!region) return std::nullopt;
@@ -22,12 +22,12 @@ std::optional<Ticket> Transfers::offer(ByteView buffer, Transfer& transfer) {
 
 void Transfers::withdraw(const Ticket& ticket) { offers_.erase(std::bit_cast<Source>(ticket).id); }
 
-Transfer* Transfers::on_fetched(OfferId id) {
+BulkTransfer* Transfers::on_fetched(OfferId id) {
     const auto offer = offers_.extract(id);
     return offer ? offer.mapped().transfer : nullptr;
 }
 
-bool Transfers::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
+bool Transfers::fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) {
     std::optional<Region> region = endpoint_.prepare(buffer);
     if (!region) return false;
     const auto source = std::bit_cast<Source>(ticket);
@@ -51,7 +51,7 @@ ssize_t Transfers::start_read(Operation& operation, fi_addr_t from) {
     return 0;
 }
 
-Transfer* Transfers::on_read(const Operation& operation) {
+BulkTransfer* Transfers::on_read(const Operation& operation) {
     --reads_under_way_;
     Fetch& fetch = fetches_.at(operation.offer);
     fetch.arrived += operation.size;

@@ -17,12 +17,12 @@ public:
     explicit Transfers(Endpoint& endpoint) : endpoint_(endpoint) {}
 
     // As in Channel.
-    std::optional<Ticket> offer(ByteView buffer, Transfer& transfer);
+    std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer);
     void withdraw(const Ticket& ticket);
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer);
+    bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer);
 
     /// Ends an offer that the peer has read. Null if there is no such offer.
-    Transfer* on_fetched(OfferId id);
+    BulkTransfer* on_fetched(OfferId id);
 
     bool fetching() const { return !fetches_.empty(); }
     bool has_read_to_start() const;
@@ -31,12 +31,12 @@ public:
     ssize_t start_read(Operation& operation, fi_addr_t from);
 
     /// Returns the transfer if this was its last piece.
-    Transfer* on_read(const Operation& operation);
+    BulkTransfer* on_read(const Operation& operation);
 
 private:
     struct Offer {
         Region region;
-        Transfer* transfer;
+        BulkTransfer* transfer;
     };
 
     /// What a ticket holds.
@@ -51,7 +51,7 @@ private:
         Source source;
         ByteSpan buffer;
         Region region;
-        Transfer* transfer;
+        BulkTransfer* transfer;
         std::size_t started = 0;
         std::size_t arrived = 0;
     };

@@ -23,7 +23,7 @@ public:
             listener_.on_frame(*this, frame);
         }
         delivering_.clear();
-        for (Transfer* transfer : std::exchange(transferred_, {})) transfer->on_transferred();
+        for (BulkTransfer* transfer : std::exchange(transferred_, {})) transfer->on_transferred();
         return true;
     }
 
@@ -43,15 +43,15 @@ private:
 
     void commit() override {}
 
-    std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override {
+    std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
         return Ticket{reinterpret_cast<std::uintptr_t>(buffer.data()), reinterpret_cast<std::uintptr_t>(&transfer)};
     }
 
     void withdraw(const Ticket& /*ticket*/) override {}
 
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override {
+    bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override {
         std::memmove(buffer.data(), reinterpret_cast<const std::byte*>(ticket[0]), buffer.size());
-        transferred_.insert(transferred_.end(), {reinterpret_cast<Transfer*>(ticket[1]), &transfer});
+        transferred_.insert(transferred_.end(), {reinterpret_cast<BulkTransfer*>(ticket[1]), &transfer});
         return true;
     }
 
@@ -61,7 +61,7 @@ private:
     /// Each frame behind its size.
     Bytes frames_;
     Bytes delivering_;
-    std::vector<Transfer*> transferred_;
+    std::vector<BulkTransfer*> transferred_;
 };
 
 }  // namespace

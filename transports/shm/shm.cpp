@@ -75,16 +75,16 @@ public:
     /// Uses idle time to speed up the next burst. Returns false when there is no more to do.
     bool prepare() { return handover_.gains_from_claimed_lines() && connection.claim_lines_for_next_time(); }
 
-    std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override {
+    std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
         if (!single_copy_allowed_) return std::nullopt;
         return single_copy.offer(buffer, transfer);
     }
 
     void withdraw(const Ticket& /*ticket*/) override { single_copy.withdraw(); }
 
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override {
+    bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override {
         if (!single_copy_allowed_ || !single_copy.reaches_peer()) return false;
-        if (ring_can_win_ && SingleCopy::sender_attends(ticket) &&
+        if (ring_can_win_ && SingleCopy::sender_waits(ticket) &&
             (buffer.size() <= limits().eager ||
              !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read()))) {
             return false;

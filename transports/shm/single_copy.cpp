@@ -71,7 +71,7 @@ bool under_valgrind() {
     return preloaded;
 }
 
-enum TicketField { source_address, senders_transfer, senders_attendance };
+enum TicketField { source_address, senders_transfer, senders_wait };
 
 }  // namespace
 
@@ -93,18 +93,18 @@ void SingleCopy::admit_peers(Mailbox& own, const ProcessName& name, pid_t launch
     if (launcher != 0) ::prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
 }
 
-Ticket SingleCopy::offer(ByteView buffer, Transfer& transfer) {
+Ticket SingleCopy::offer(ByteView buffer, BulkTransfer& transfer) {
     ++offers_;
     Ticket ticket{};
     ticket[source_address] = reinterpret_cast<std::uintptr_t>(buffer.data());
     ticket[senders_transfer] = reinterpret_cast<std::uintptr_t>(&transfer);
-    ticket[senders_attendance] = transfer.attended;
+    ticket[senders_wait] = transfer.awaited;
     return ticket;
 }
 
-bool SingleCopy::sender_attends(const Ticket& ticket) { return ticket[senders_attendance] != 0; }
+bool SingleCopy::sender_waits(const Ticket& ticket) { return ticket[senders_wait] != 0; }
 
-void SingleCopy::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
+void SingleCopy::fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) {
     fetches_.push_back({ticket, buffer, &transfer});
     if (fetches_.size() == 1) begin(fetches_.front());
 }
@@ -132,7 +132,7 @@ void SingleCopy::begin(const Fetch& fetch) {
     chunks_pulled_ = 0;
     // In a crowd, a sender with other things to do is better left to them. One that only waits may take even the only
     // chunk, while this side is busy with other senders.
-    const bool help_pays = crowded_ ? sender_attends(fetch.ticket) : claims.back > 1;
+    const bool help_pays = crowded_ ? sender_waits(fetch.ticket) : claims.back > 1;
     if (!help_pays || under_valgrind()) return;
     // If the ring is full, this side does all the work.
     write_control({.kind = Control::Kind::invitation,
@@ -183,7 +183,7 @@ void SingleCopy::on_control(ByteView record) {
     const auto control = load<Control>(record.data());
     if (control.kind == Control::Kind::done) {
         --offers_;
-        reinterpret_cast<Transfer*>(control.transfer)->on_transferred();
+        reinterpret_cast<BulkTransfer*>(control.transfer)->on_transferred();
     } else if (pushes_ && reaches_peer() && !under_valgrind()) {
         push_chunks(control);
     }

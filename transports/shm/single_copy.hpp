@@ -21,15 +21,15 @@ public:
     SingleCopy(Connection& connection, ProcessName peer, Directory& directory, bool crowded)
         : connection_(connection), peer_(peer), directory_(directory), crowded_(crowded) {}
 
-    Ticket offer(ByteView buffer, Transfer& transfer);
+    Ticket offer(ByteView buffer, BulkTransfer& transfer);
     void withdraw() { --offers_; }
-    static bool sender_attends(const Ticket& ticket);
+    static bool sender_waits(const Ticket& ticket);
 
     /// False if the kernel keeps this process out of the peer's memory, as containers often have it.
     bool reaches_peer();
 
     /// Only if it reaches the peer.
-    void fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer);
+    void fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer);
 
     void on_control(ByteView record);
 
@@ -44,7 +44,7 @@ private:
     struct Fetch {
         Ticket ticket;
         ByteSpan buffer;
-        Transfer* transfer;
+        BulkTransfer* transfer;
     };
 
     void begin(const Fetch& fetch);

@@ -67,7 +67,7 @@ void Peer::send_or_batch() {
     burst_.last_frame = std::chrono::steady_clock::now();
 }
 
-std::optional<Ticket> Peer::offer(ByteView buffer, Transfer& transfer) {
+std::optional<Ticket> Peer::offer(ByteView buffer, BulkTransfer& transfer) {
     const std::lock_guard lock(hub_.mutex);
     // Only chunks need the further lanes.
     for (Link& link : links_) link.demand();
@@ -79,7 +79,7 @@ void Peer::withdraw(const Ticket& ticket) {
     session_.withdraw(ticket[offer_id]);
 }
 
-bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
+bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) {
     const std::lock_guard lock(hub_.mutex);
     if (ticket[is_pushed] != 0) {
         session_.expect(ticket[offer_id], buffer, transfer);
@@ -90,7 +90,7 @@ bool Peer::fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) {
     return true;
 }
 
-Ticket Peer::push(ByteView buffer, Transfer* transfer) { return {session_.push(buffer, transfer), 1}; }
+Ticket Peer::push(ByteView buffer, BulkTransfer* transfer) { return {session_.push(buffer, transfer), 1}; }
 
 bool Peer::ended() const {
     const std::lock_guard lock(hub_.mutex);

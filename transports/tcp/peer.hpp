@@ -16,10 +16,10 @@ public:
 
     std::byte* reserve(std::size_t size) override;
     void commit() override;
-    std::optional<Ticket> offer(ByteView buffer, Transfer& transfer) override;
+    std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override;
     void withdraw(const Ticket& ticket) override;
-    bool fetch(const Ticket& ticket, ByteSpan buffer, Transfer& transfer) override;
-    Ticket push(ByteView buffer, Transfer* transfer) override;
+    bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override;
+    Ticket push(ByteView buffer, BulkTransfer* transfer) override;
     bool ended() const override;
     std::string describe() const override;
     std::uint64_t reconnects() const override;

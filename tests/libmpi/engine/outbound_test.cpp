@@ -14,12 +14,13 @@ public:
     std::byte* reserve(std::size_t /*size*/) override { return has_room ? room_.data() : nullptr; }
     void commit() override {}
     void withdraw(const transports::Ticket& /*ticket*/) override { --offers; }
-    bool fetch(const transports::Ticket& /*ticket*/, ByteSpan /*buffer*/, transports::Transfer& /*transfer*/) override {
+    bool fetch(const transports::Ticket& /*ticket*/, ByteSpan /*buffer*/,
+               transports::BulkTransfer& /*transfer*/) override {
         return false;
     }
     std::string describe() const override { return "counting"; }
 
-    std::optional<transports::Ticket> offer(ByteView /*buffer*/, transports::Transfer& /*transfer*/) override {
+    std::optional<transports::Ticket> offer(ByteView /*buffer*/, transports::BulkTransfer& /*transfer*/) override {
         ++offers;
         return transports::Ticket{};
     }

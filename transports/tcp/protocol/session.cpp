@@ -31,24 +31,24 @@ void Session::commit() {
     if (push) send_pushed(lane, *push);
 }
 
-OfferId Session::offer(ByteView buffer, Transfer& transfer) {
+OfferId Session::offer(ByteView buffer, BulkTransfer& transfer) {
     offers_.emplace(++last_offer_, Offer{buffer, 0, 0, &transfer});
     return last_offer_;
 }
 
-void Session::fetch(OfferId offer, ByteSpan buffer, Transfer& transfer) {
+void Session::fetch(OfferId offer, ByteSpan buffer, BulkTransfer& transfer) {
     expect(offer, buffer, transfer);
     Lane& lane = lanes_[0];
     append(lane, RecordKind::fetch, bytes_of(Extent{offer, 0, buffer.size()}));
     lane.owed = lane.outbox.end();
 }
 
-OfferId Session::push(ByteView buffer, Transfer* transfer) {
+OfferId Session::push(ByteView buffer, BulkTransfer* transfer) {
     push_ = {++last_offer_, buffer, transfer};
     return last_offer_;
 }
 
-void Session::expect(OfferId offer, ByteSpan buffer, Transfer& transfer) {
+void Session::expect(OfferId offer, ByteSpan buffer, BulkTransfer& transfer) {
     if (!fetches_.emplace(offer, Fetch{buffer, buffer.size(), buffer.size(), &transfer}).second) {
         throw ProtocolError("it sent one ticket twice");
     }

@@ -37,12 +37,12 @@ public:
 
     std::byte* reserve(std::size_t size);
     void commit();
-    OfferId offer(ByteView buffer, Transfer& transfer);
+    OfferId offer(ByteView buffer, BulkTransfer& transfer);
     void withdraw(OfferId offer) { offers_.erase(offer); }
-    void fetch(OfferId offer, ByteSpan buffer, Transfer& transfer);
-    OfferId push(ByteView buffer, Transfer* transfer);
+    void fetch(OfferId offer, ByteSpan buffer, BulkTransfer& transfer);
+    OfferId push(ByteView buffer, BulkTransfer* transfer);
     /// `fetch` for a buffer that was pushed.
-    void expect(OfferId offer, ByteSpan buffer, Transfer& transfer);
+    void expect(OfferId offer, ByteSpan buffer, BulkTransfer& transfer);
 
     /// A buffer that was pushed without a transfer is in use until this call, which copies it for replay. By writing
     /// first, the caller lets the peer read meanwhile.
@@ -98,7 +98,7 @@ private:
         std::size_t offset;
         /// 0 until the peer fetches.
         std::size_t unacknowledged;
-        Transfer* transfer;
+        BulkTransfer* transfer;
     };
 
     struct Fetch {
@@ -106,13 +106,13 @@ private:
         /// Bytes for which no chunk has begun, and no chunk has ended.
         std::size_t unannounced;
         std::size_t missing;
-        Transfer* transfer;
+        BulkTransfer* transfer;
     };
 
     struct Push {
         OfferId offer;
         ByteView buffer;
-        Transfer* transfer;
+        BulkTransfer* transfer;
     };
 
     struct SentChunk {
