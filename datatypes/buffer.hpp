@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "datatypes/layout.hpp"
+#include "datatypes/primitive.hpp"
 #include "support/bytes.hpp"
 #include "support/copy.hpp"
 
@@ -50,5 +52,16 @@ void unpack_scattered(ByteView from, Buffer to, std::size_t offset);
 
 /// Copies as much of the packed form as both have room for.
 void copy(const Buffer& from, const Buffer& to);
+
+// What the first part of a packed form holds. That of a layout without data must be empty.
+
+/// The number of basic elements in the first `size` packed bytes; nothing if those end inside one.
+std::optional<Count> count_basic_elements(const Layout& layout, std::size_t size);
+
+/// The packed size of the first `count` basic elements. Throws LayoutError if no Count can hold it.
+std::size_t size_of_basic_elements(const Layout& layout, Count count);
+
+/// The signature of the basic elements that lie wholly in the first `size` packed bytes.
+Signature signature_of(const Layout& layout, std::size_t size);
 
 }  // namespace minimpi::datatypes

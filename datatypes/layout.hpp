@@ -9,7 +9,6 @@
 #include <span>
 
 #include "datatypes/primitive.hpp"
-#include "datatypes/signature.hpp"
 #include "support/ref.hpp"
 
 namespace minimpi::datatypes {

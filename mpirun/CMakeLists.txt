@@ -26,4 +26,4 @@ if(MINIMPI_SANITIZE MATCHES undefined)
 endif()
 
 list(JOIN MINIMPI_TRANSPORTS ", " transport_names)
-set_property(SOURCE plan/mca.cpp PROPERTY COMPILE_DEFINITIONS MINIMPI_TRANSPORT_NAMES="${transport_names}")
+set_property(SOURCE plan/peer_options.cpp PROPERTY COMPILE_DEFINITIONS MINIMPI_TRANSPORT_NAMES="${transport_names}")

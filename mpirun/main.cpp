@@ -4,12 +4,12 @@
 
 #include <cstdlib>
 
-#include "mpirun/agent/remote_agent.hpp"
+#include "mpirun/agent/agent.hpp"
 #include "mpirun/coordinator/coordinator.hpp"
-#include "mpirun/diagnosis/job_list.hpp"
+#include "mpirun/coordinator/spawned.hpp"
+#include "mpirun/diagnosis/inspection.hpp"
 #include "mpirun/io/spawn.hpp"
-#include "mpirun/plan/help.hpp"
-#include "mpirun/spawned/spawned.hpp"
+#include "mpirun/plan/options.hpp"
 #include "support/log.hpp"
 #include "support/version.hpp"
 

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "support/small_file.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::oob {

@@ -5,15 +5,66 @@
 
 #include <array>
 #include <cstdint>
+#include <ctime>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
 #include "oob/client.hpp"
 #include "oob/snapshot.hpp"
-#include "oob/trace.hpp"
 
 namespace minimpi::oob {
+
+// The record of a rank's calls, on its way to `mpirun --trace`.
+
+/// In nanoseconds. Hosts mostly agree on this clock, and all ranks of one host do.
+inline std::int64_t trace_clock() {
+    timespec now{};
+    ::clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+/// A call, or a run of calls of one function that moved no data, as a loop round MPI_Test makes.
+struct TraceEvent {
+    static constexpr std::int32_t none = -1;
+
+    /// On mpirun's clock.
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+    /// The part of that time which was spent in the calls.
+    std::int64_t busy = 0;
+    std::uint64_t calls = 1;
+    std::uint64_t bytes = 0;
+    /// These two number the rank's names.
+    std::int32_t function = 0;
+    std::int32_t communicator = none;
+    std::int32_t peer = none;
+    std::int32_t tag = none;
+    std::int32_t thread = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.begin, self.end, self.busy, self.calls, self.bytes, self.function, self.communicator,
+                        self.peer, self.tag, self.thread);
+    }
+};
+
+/// Answered by TraceWritten. A rank has at most one unanswered, which bounds the memory on the whole way.
+struct TraceBatch {
+    /// Filled in by the agent.
+    std::int32_t rank = 0;
+    /// They continue the list of those in the rank's earlier batches.
+    std::vector<std::string> names;
+    std::vector<TraceEvent> events;
+    static auto fields(auto& self) { return std::tie(self.rank, self.names, self.events); }
+};
+
+struct TraceWritten {
+    std::int32_t rank = 0;
+    /// On mpirun's clock.
+    std::int64_t time = 0;
+    static auto fields(auto& self) { return std::tie(self.rank, self.time); }
+};
 
 /// The agent's socket. Empty in the children of a rank, each of which is a job of its own.
 inline constexpr const char* agent_variable = "MINIMPI_AGENT";
@@ -144,5 +195,53 @@ inline constexpr int check_status = 36;
 
 /// The exit status of a job that is aborted with `code`. A status has eight bits, and must not read as success.
 constexpr int abort_status(int code) { return code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff; }
+
+// What a process that spawns a job and that job's own mpirun say to each other, as frames on mpirun's standard input,
+// which is a socket. The job ends when the socket is closed.
+
+/// The only argument of such an mpirun.
+inline constexpr const char* spawned_argument = "--spawned";
+
+/// A string that the user has not given is empty.
+struct SpawnedProgram {
+    std::vector<std::string> arguments;
+    std::int32_t ranks = 0;
+    std::int32_t app_number = 0;
+    std::string directory;
+    /// Folders that go ahead of PATH.
+    std::string path;
+    /// NAME=value entries.
+    std::vector<std::string> environment;
+    std::string hosts;
+    std::string host_file;
+    static auto fields(auto& self) {
+        return std::tie(self.arguments, self.ranks, self.app_number, self.directory, self.path, self.environment,
+                        self.hosts, self.host_file);
+    }
+};
+
+struct SpawnOrder {
+    std::uint32_t version = protocol_version;
+    JobId job = 0;
+    std::vector<SpawnedProgram> programs;
+    std::string parent_port;
+    /// See `Client::agent_address`.
+    std::string parent_agent;
+    /// The parent's, with `slots_taken` brought up to date.
+    Universe universe;
+    std::int32_t universe_size = 0;
+    static auto fields(auto& self) {
+        return std::tie(self.version, self.job, self.programs, self.parent_port, self.parent_agent, self.universe,
+                        self.universe_size);
+    }
+};
+
+/// The only reply, when the job has ended.
+struct SpawnOutcome {
+    std::int32_t status = 0;
+    /// What mpirun would have printed.
+    std::string report;
+    static auto fields(auto& self) { return std::tie(self.status, self.report); }
+};
 
 }  // namespace minimpi::oob

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/small_file.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::cgroup {

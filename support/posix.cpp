@@ -1,5 +1,6 @@
 #include "support/posix.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -41,6 +42,15 @@ int usable_cpus(pid_t process) {
     if (process != 0 && ::sched_getaffinity(process, sizeof cpus, cpus.data()) < 0) process = 0;
     if (process == 0) checked(::sched_getaffinity(0, sizeof cpus, cpus.data()), "sched_getaffinity");
     return CPU_COUNT_S(sizeof cpus, cpus.data());
+}
+
+std::string read_small_file(const std::string& path) {
+    const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::string content;
+    std::array<char, 4096> part;
+    for (ssize_t size = 0; (size = ::read(file.get(), part.data(), part.size())) > 0;)
+        content.append(part.data(), size);
+    return content;
 }
 
 }  // namespace minimpi

@@ -67,4 +67,7 @@ std::string host_name();
 /// How many CPUs `process` may run on; this process, if that is 0 or cannot be seen from here.
 int usable_cpus(pid_t process = 0);
 
+/// All of a file such as those in /proc; empty if it cannot be read.
+std::string read_small_file(const std::string& path);
+
 }  // namespace minimpi

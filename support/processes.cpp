@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "support/small_file.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace minimpi {

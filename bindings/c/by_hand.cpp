@@ -1,8 +1,8 @@
 // The entry points that fit no row.
 #include "bindings/c/entry.hpp"
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/tools/tools.hpp"
-#include "libmpi/world/world.hpp"
+#include "libmpi/api/world.hpp"
+#include "libmpi/tools/tool_interface.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "datatypes/constructors.hpp"
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/tools/tools.hpp"
+#include "libmpi/tools/tool_interface.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <exception>
 
-#include "libmpi/core/call.hpp"
-#include "libmpi/error/error_handler.hpp"
+#include "libmpi/objects/error_handler.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "support/function_ref.hpp"
 
 /// GCC does not carry the visibility in mpi.h over to a definition inside a namespace.

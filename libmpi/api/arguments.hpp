@@ -11,10 +11,10 @@
 #include "libmpi/comm/communicator.hpp"
 #include "libmpi/core/error.hpp"
 #include "libmpi/io/file.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/objects/datatype.hpp"
+#include "libmpi/objects/op.hpp"
+#include "libmpi/p2p/request.hpp"
 #include "libmpi/rma/window.hpp"
-#include "libmpi/type/datatype.hpp"
-#include "libmpi/type/op.hpp"
 
 namespace minimpi::api {
 

@@ -1,8 +1,8 @@
 // The bodies of bindings/table/attributes.table. Each serves communicators, windows and datatypes.
-#include "libmpi/attribute/attributes.hpp"
+#include "libmpi/objects/attributes.hpp"
 
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/world/world.hpp"
+#include "libmpi/api/world.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "datatypes/constructors.hpp"
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/type/lookup.hpp"
+#include "libmpi/objects/datatype.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -3,10 +3,9 @@
 #include <ctime>
 
 #include "libmpi/api/arguments.hpp"
+#include "libmpi/api/world.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/runtime/process.hpp"
-#include "libmpi/world/sessions.hpp"
-#include "libmpi/world/world.hpp"
 #include "support/version.hpp"
 
 namespace minimpi::api {

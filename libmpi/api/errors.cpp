@@ -1,6 +1,6 @@
 // The bodies of bindings/table/errors.table.
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/error/codes.hpp"
+#include "libmpi/objects/error_codes.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -1,10 +1,8 @@
 // The bodies of bindings/table/point_to_point.table.
 #include "libmpi/api/buffers.hpp"
-#include "libmpi/p2p/blocking.hpp"
 #include "libmpi/p2p/partitioned.hpp"
-#include "libmpi/p2p/probe.hpp"
-#include "libmpi/p2p/requests.hpp"
 #include "libmpi/p2p/send_buffer.hpp"
+#include "libmpi/p2p/send_receive.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::api {

@@ -1,9 +1,8 @@
 // The bodies of bindings/table/requests.table.
-#include "datatypes/elements.hpp"
+#include "datatypes/buffer.hpp"
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/request/generalized.hpp"
-#include "libmpi/request/request_list.hpp"
-#include "libmpi/request/status.hpp"
+#include "libmpi/p2p/request.hpp"
+#include "libmpi/p2p/request_list.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::api {

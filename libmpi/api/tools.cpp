@@ -1,13 +1,9 @@
 // The bodies of bindings/table/tools.table. No variable is bound to an object.
-#include "libmpi/tools/tools.hpp"
-
 #include <algorithm>
 #include <span>
 
 #include "libmpi/core/error.hpp"
-#include "libmpi/tools/catalogue.hpp"
-#include "libmpi/tools/control.hpp"
-#include "libmpi/tools/performance.hpp"
+#include "libmpi/tools/tool_interface.hpp"
 #include "support/bytes.hpp"
 
 namespace minimpi::api {

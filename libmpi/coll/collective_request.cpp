@@ -1,7 +1,7 @@
 #include "libmpi/coll/collective_request.hpp"
 
 #include "libmpi/coll/watch.hpp"
-#include "libmpi/core/call.hpp"
+#include "libmpi/runtime/call.hpp"
 
 namespace minimpi::coll {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "libmpi/coll/run.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/p2p/request.hpp"
 
 namespace minimpi::coll {
 

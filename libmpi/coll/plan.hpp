@@ -6,8 +6,8 @@
 
 #include "collectives/collective.hpp"
 #include "libmpi/coll/internal.hpp"
-#include "libmpi/type/op.hpp"
-#include "libmpi/type/tolerance.hpp"
+#include "libmpi/core/error.hpp"
+#include "libmpi/objects/op.hpp"
 
 namespace minimpi::coll {
 

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "libmpi/coll/watch.hpp"
-#include "libmpi/core/call.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 

@@ -1,9 +1,8 @@
 #include "libmpi/coll/watch.hpp"
 
-#include "libmpi/check/check.hpp"
-#include "libmpi/check/claims.hpp"
 #include "libmpi/coll/explain.hpp"
-#include "libmpi/trace/tracer.hpp"
+#include "libmpi/tools/check.hpp"
+#include "libmpi/tools/tracer.hpp"
 #include "support/hash.hpp"
 
 namespace minimpi::coll {

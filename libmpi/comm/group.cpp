@@ -1,5 +1,7 @@
 #include "libmpi/comm/group.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -78,5 +80,23 @@ Ref<Group> include(Group& group, std::span<const int> ranks) {
 }
 
 Ref<Group> exclude(Group& group, std::span<const int> ranks) { return difference_of(group, *include(group, ranks)); }
+
+std::optional<ProcessSet> find_process_set(std::string_view name) {
+    for (std::size_t index = 0; index < process_set_names.size(); ++index) {
+        const std::string_view known = process_set_names[index];
+        if (name.size() == known.size() && ::strncasecmp(name.data(), known.data(), known.size()) == 0) {
+            return static_cast<ProcessSet>(index);
+        }
+    }
+    return std::nullopt;
+}
+
+Ref<Group> group_of(Process& process, ProcessSet set, Session* session) {
+    const oob::Job& job = process.job();
+    if (set == ProcessSet::self) return make_ref<Group>(process, std::vector{job.self}, session);
+    std::vector<ProcessName> members(job.size);
+    for (int rank = 0; rank < job.size; ++rank) members[rank] = {job.self.job, rank};
+    return make_ref<Group>(process, std::move(members), session);
+}
 
 }  // namespace minimpi

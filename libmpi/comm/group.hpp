@@ -2,15 +2,43 @@
 
 #include <mpi.h>
 
+#include <array>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
-#include "libmpi/comm/session.hpp"
-#include "libmpi/core/object.hpp"
+#include "libmpi/core/handles.hpp"
 #include "libmpi/engine/peer.hpp"
+#include "libmpi/objects/error_handler.hpp"
 #include "support/process_name.hpp"
 
 namespace minimpi {
+
+/// What a higher layer keeps for a session: the buffer for buffered sends.
+class SessionPart {
+public:
+    virtual ~SessionPart() = default;
+
+    /// Called by MPI_Session_finalize. It may wait.
+    virtual void close() = 0;
+};
+
+/// Groups keep the session that they derive from alive, also after it has been finalized.
+class Session final : public Object<Session, MPI_Session> {
+public:
+    explicit Session(Ref<ErrorHandler> handler) : error_handler(std::move(handler)) {}
+
+    /// Null for a null, finalized or garbage handle.
+    static Session* find(MPI_Session handle) { return find_user_made(handle); }
+
+    ErrorRoute error_route() const { return {error_handler, handle()}; }
+
+    Ref<ErrorHandler> error_handler;
+    /// Null until it is needed.
+    std::unique_ptr<SessionPart> part;
+};
 
 class Process;
 
@@ -76,5 +104,16 @@ Ref<Group> difference_of(Group& first, const Group& second);
 // `ranks` are distinct ranks of `group`.
 Ref<Group> include(Group& group, std::span<const int> ranks);
 Ref<Group> exclude(Group& group, std::span<const int> ranks);
+
+// The named sets of processes from which all groups derive.
+
+enum class ProcessSet { world, self };
+inline constexpr std::array<std::string_view, 2> process_set_names{"mpi://WORLD", "mpi://SELF"};
+
+/// Ignores case, as programs written for other libraries expect.
+std::optional<ProcessSet> find_process_set(std::string_view name);
+
+/// `session` is null in the world model.
+Ref<Group> group_of(Process& process, ProcessSet set, Session* session = nullptr);
 
 }  // namespace minimpi

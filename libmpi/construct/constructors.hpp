@@ -6,8 +6,7 @@
 #include <string_view>
 
 #include "libmpi/comm/communicator.hpp"
-#include "libmpi/topology/cartesian.hpp"
-#include "libmpi/topology/graph.hpp"
+#include "libmpi/comm/topology.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::construct {

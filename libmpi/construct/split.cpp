@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "libmpi/coll/internal.hpp"
-#include "libmpi/comm/process_set.hpp"
+#include "libmpi/comm/group.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/construct/contexts.hpp"
 #include "libmpi/runtime/process.hpp"

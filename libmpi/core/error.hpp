@@ -4,7 +4,9 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi {
@@ -27,6 +29,12 @@ private:
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(int code, fmt::format_string<Args...> format, Args... arguments) {
     throw_error(code, format, fmt::make_format_args(arguments...));
+}
+
+/// For arguments that the standard forbids, but that have one meaning and that other MPIs take. The call goes on,
+/// except under `mpirun --check`, where it throws.
+[[gnu::cold]] inline void tolerate(int error_class, std::string_view misuse) {
+    if (settings().check) fail(error_class, "{} (the standard forbids this; it is let pass without --check)", misuse);
 }
 
 }  // namespace minimpi

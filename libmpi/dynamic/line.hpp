@@ -6,7 +6,7 @@
 
 #include "libmpi/engine/engine.hpp"
 #include "support/bytes.hpp"
-#include "support/crypto/secure_stream.hpp"
+#include "support/crypto/protection.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::dynamic {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "libmpi/engine/engine.hpp"
-#include "libmpi/info/info.hpp"
+#include "libmpi/objects/info.hpp"
 #include "support/bytes.hpp"
 
 namespace minimpi::dynamic {

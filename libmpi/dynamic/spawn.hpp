@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "libmpi/comm/communicator.hpp"
-#include "libmpi/info/info.hpp"
+#include "libmpi/objects/info.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::dynamic {

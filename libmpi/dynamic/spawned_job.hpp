@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "oob/spawning.hpp"
+#include "oob/protocol.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::dynamic {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "libmpi/core/needs.hpp"
 #include "libmpi/engine/inbound.hpp"
+#include "libmpi/engine/observer.hpp"
 #include "libmpi/engine/outbound.hpp"
 #include "libmpi/engine/pace.hpp"
 #include "support/function_ref.hpp"

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "datatypes/buffer.hpp"
-#include "libmpi/engine/envelope_index.hpp"
+#include "libmpi/engine/envelope.hpp"
 #include "libmpi/engine/scheduler.hpp"
 #include "transports/transport.hpp"
 

@@ -1,10 +1,10 @@
 #include "libmpi/io/access.hpp"
 
 #include "collectives/messages/algorithms.hpp"
+#include "datatypes/buffer.hpp"
 #include "datatypes/constructors.hpp"
-#include "datatypes/elements.hpp"
 #include "libmpi/io/two_phase.hpp"
-#include "libmpi/request/status.hpp"
+#include "libmpi/p2p/request.hpp"
 
 namespace minimpi::io {
 

@@ -8,7 +8,7 @@
 
 #include "libmpi/construct/contexts.hpp"
 #include "libmpi/io/outcome.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/immortal.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "libmpi/coll/run.hpp"
 #include "libmpi/coll/watch.hpp"
-#include "libmpi/core/call.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/p2p/request.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::io {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "libmpi/comm/communicator.hpp"
-#include "libmpi/info/info.hpp"
+#include "libmpi/objects/info.hpp"
 
 namespace minimpi::io {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "support/small_file.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::io {

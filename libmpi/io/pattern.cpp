@@ -4,8 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "datatypes/strided.hpp"
-#include "datatypes/walk.hpp"
+#include "datatypes/runs.hpp"
 
 namespace minimpi::io {
 namespace {

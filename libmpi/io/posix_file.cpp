@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "libmpi/core/call.hpp"
 #include "libmpi/core/error.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::io {

@@ -3,11 +3,11 @@
 #include <limits>
 #include <vector>
 
-#include "datatypes/elements.hpp"
+#include "datatypes/buffer.hpp"
 #include "datatypes/external32.hpp"
-#include "libmpi/core/call.hpp"
 #include "libmpi/core/error.hpp"
 #include "libmpi/io/rescale.hpp"
+#include "libmpi/runtime/call.hpp"
 
 namespace minimpi::io {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "datatypes/buffer.hpp"
-#include "libmpi/type/datatype.hpp"
+#include "libmpi/objects/datatype.hpp"
 
 namespace minimpi::io {
 

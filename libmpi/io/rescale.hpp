@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "libmpi/type/datatype.hpp"
+#include "libmpi/objects/datatype.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::io {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "libmpi/p2p/requests.hpp"
+#include "libmpi/p2p/send_receive.hpp"
 
 namespace minimpi::p2p {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "libmpi/check/transfers.hpp"
 #include "libmpi/p2p/communicator_state.hpp"
-#include "libmpi/p2p/packed_copy.hpp"
-#include "libmpi/trace/tracer.hpp"
+#include "libmpi/p2p/send_receive.hpp"
+#include "libmpi/tools/check.hpp"
+#include "libmpi/tools/tracer.hpp"
 
 namespace minimpi::p2p {
 

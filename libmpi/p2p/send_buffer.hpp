@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "libmpi/p2p/sides.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/p2p/request.hpp"
+#include "libmpi/p2p/send_receive.hpp"
 
 namespace minimpi::p2p {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libmpi/info/info.hpp"
+#include "libmpi/objects/info.hpp"
 
 namespace minimpi::rma {
 

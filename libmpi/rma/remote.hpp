@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "libmpi/core/needs.hpp"
+#include "libmpi/engine/observer.hpp"
 #include "libmpi/rma/commands.hpp"
 #include "libmpi/rma/mail.hpp"
 #include "libmpi/rma/transfer.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "datatypes/strided.hpp"
+#include "datatypes/runs.hpp"
 #include "support/wire.hpp"
 
 namespace minimpi::rma {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "datatypes/walk.hpp"
+#include "datatypes/runs.hpp"
 
 namespace minimpi::rma {
 namespace {

@@ -3,7 +3,7 @@
 #include "collectives/selection.hpp"
 #include "libmpi/coll/run.hpp"
 #include "libmpi/construct/contexts.hpp"
-#include "libmpi/request/request.hpp"
+#include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::rma {

@@ -3,16 +3,76 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
+#include <string>
+#include <vector>
 
-#include "libmpi/core/call.hpp"
-#include "libmpi/runtime/job_directory.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
+#include "oob/client.hpp"
 #include "support/cgroup.hpp"
 #include "support/log.hpp"
+#include "support/wire.hpp"
 #include "transports/registry.hpp"
+#include "transports/setup.hpp"
 
 namespace minimpi {
+
+/// One transport's part of what a process publishes.
+struct TransportContact {
+    std::string transport;
+    Bytes contact;
+
+    static auto fields(auto& self) { return std::tie(self.transport, self.contact); }
+};
+
+/// Answers the transports' questions from the out-of-band client, of which they know nothing.
+class JobDirectory final : public transports::Directory {
+public:
+    explicit JobDirectory(oob::Client& client) : client_(client) {}
+
+    void publish(const std::vector<TransportContact>& contacts);
+
+    /// Whether losing a peer ends the job.
+    void set_using_mpi(bool using_mpi) { using_mpi_ = using_mpi; }
+
+    Bytes contact(ProcessName peer, std::string_view transport) override;
+    std::string host_of(ProcessName peer) override;
+    std::optional<Secret> secret_for(JobId job) override;
+    UniqueFd open_relay() override { return client_.open_relay(); }
+    void lose(ProcessName peer, const std::string& report) override;
+
+private:
+    oob::Client& client_;
+    /// Read by a transport's service thread.
+    std::atomic<bool> using_mpi_{true};
+};
+
+void JobDirectory::publish(const std::vector<TransportContact>& contacts) { client_.publish(wire::encode(contacts)); }
+
+Bytes JobDirectory::contact(ProcessName peer, std::string_view transport) {
+    if (peer.job != client_.job().self.job) return {};
+    for (TransportContact& part : wire::decode<std::vector<TransportContact>>(client_.lookup(peer))) {
+        if (part.transport == transport) return std::move(part.contact);
+    }
+    return {};
+}
+
+std::string JobDirectory::host_of(ProcessName peer) {
+    const oob::Job& job = client_.job();
+    return job.hosts.at(job.host_of_rank.at(peer.rank));
+}
+
+std::optional<Secret> JobDirectory::secret_for(JobId job) {
+    if (job != client_.job().self.job) return std::nullopt;
+    return client_.job().secret;
+}
+
+void JobDirectory::lose(ProcessName /*peer*/, const std::string& report) {
+    if (using_mpi_) client_.abort(1, report);
+}
+
 namespace {
 
 std::vector<int> neighbours_in(const oob::Job& job) {

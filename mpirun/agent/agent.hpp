@@ -3,17 +3,13 @@
 #include <map>
 #include <optional>
 
-#include "mpirun/agent/contact_cache.hpp"
-#include "mpirun/agent/host_facts.hpp"
-#include "mpirun/agent/name_desk.hpp"
-#include "mpirun/agent/orphans.hpp"
+#include "mpirun/agent/binding.hpp"
+#include "mpirun/agent/oob_server.hpp"
 #include "mpirun/agent/output_pipes.hpp"
 #include "mpirun/agent/rank_process.hpp"
-#include "mpirun/agent/reception.hpp"
-#include "mpirun/agent/relay.hpp"
 #include "mpirun/control.hpp"
-#include "mpirun/diagnosis/examiner.hpp"
-#include "mpirun/io/signals.hpp"
+#include "mpirun/diagnosis/snapshot_collector.hpp"
+#include "mpirun/io/spawn.hpp"
 
 namespace minimpi::launcher {
 
@@ -155,5 +151,9 @@ private:
     bool killing_mpi_users_ = false;
     bool finished_ = false;
 };
+
+/// Is the agent of this host for a coordinator at the other end of standard input and output. Exits, and so kills its
+/// ranks, when that connection closes or falls silent.
+[[noreturn]] void run_remote_agent();
 
 }  // namespace minimpi::launcher

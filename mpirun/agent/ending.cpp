@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "mpirun/agent/agent.hpp"
-#include "mpirun/diagnosis/locator.hpp"
+#include "mpirun/diagnosis/snapshot_collector.hpp"
 #include "support/log.hpp"
 
 namespace minimpi::launcher {

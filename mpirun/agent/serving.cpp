@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "mpirun/agent/agent.hpp"
-#include "mpirun/diagnosis/locator.hpp"
-#include "mpirun/diagnosis/picture.hpp"
+#include "mpirun/diagnosis/report.hpp"
+#include "mpirun/diagnosis/snapshot_collector.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {

@@ -1,7 +1,7 @@
 // What the coordinator does while all is well: it routes, counts and prints.
 #include "mpirun/coordinator/coordinator.hpp"
 
-#include "mpirun/spawned/spawned.hpp"
+#include "mpirun/coordinator/spawned.hpp"
 
 namespace minimpi::launcher {
 

@@ -5,13 +5,11 @@
 #include <optional>
 #include <set>
 
+#include "mpirun/coordinator/agent_link.hpp"
 #include "mpirun/coordinator/console.hpp"
-#include "mpirun/coordinator/contact_book.hpp"
-#include "mpirun/coordinator/input_relay.hpp"
-#include "mpirun/coordinator/link.hpp"
-#include "mpirun/coordinator/name_service.hpp"
+#include "mpirun/coordinator/directory.hpp"
+#include "mpirun/coordinator/trace_file.hpp"
 #include "mpirun/diagnosis/inspection.hpp"
-#include "mpirun/trace/trace_file.hpp"
 
 namespace minimpi::launcher {
 

@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "mpirun/coordinator/coordinator.hpp"
+#include "mpirun/coordinator/spawned.hpp"
 #include "mpirun/diagnosis/report.hpp"
-#include "mpirun/spawned/spawned.hpp"
 #include "support/log.hpp"
 
 namespace minimpi::launcher {

@@ -4,12 +4,11 @@
 #include <algorithm>
 
 #include "mpirun/agent/binding.hpp"
-#include "mpirun/agent/host_facts.hpp"
 #include "mpirun/coordinator/coordinator.hpp"
+#include "mpirun/coordinator/spawned.hpp"
 #include "mpirun/io/spawn.hpp"
-#include "mpirun/plan/forwarding.hpp"
-#include "mpirun/spawned/universe.hpp"
-#include "oob/solo_client.hpp"
+#include "mpirun/plan/request.hpp"
+#include "oob/client.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 

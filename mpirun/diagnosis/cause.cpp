@@ -1,9 +1,8 @@
-#include "mpirun/diagnosis/cause.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include "mpirun/diagnosis/proof.hpp"
+#include "mpirun/diagnosis/report.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {

@@ -1,12 +1,89 @@
 #include "mpirun/diagnosis/report.hpp"
 
 #include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
 
-#include "mpirun/diagnosis/cause.hpp"
+#include "mpirun/diagnosis/inspection.hpp"
 #include "mpirun/diagnosis/proof.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
+
+using oob::Need;
+using oob::RankSet;
+
+WaitGraph::WaitGraph(const Picture& picture) : picture_(picture) {
+    std::vector<int> unfinished;
+    for (const RankState& state : picture.ranks) {
+        const bool finished = state.wait ? in_final_barrier(*state.wait) : state.phase == RankState::Phase::exited;
+        if (!finished) unfinished.push_back(state.rank);
+    }
+    const RankSet before_final_barrier = RankSet::of(unfinished);
+
+    for (const RankState& state : picture.ranks) {
+        RankSet& awaited = awaited_.emplace_back();
+        if (state.looking_up) awaited.add(RankSet::of({*state.looking_up}));
+        if (!state.wait) continue;
+        if (in_final_barrier(*state.wait)) awaited.add(before_final_barrier);
+        for (const Need& need : state.wait->needs) {
+            if (need.kind == Need::Kind::collective) {
+                awaited.add(missing_from(need));
+            } else {
+                awaited.add(need.any && need.ranks.size() > 1 ? need.ranks.without(state.rank) : need.ranks);
+            }
+        }
+    }
+}
+
+const RankSet& WaitGraph::missing_from(const Need& collective) {
+    const auto [entry, is_new] =
+        missing_.try_emplace({collective.context, collective.number, collective.words, collective.ranks});
+    if (!is_new) return entry->second;
+    std::vector<int> missing;
+    // A persistent collective has been begun once it is made, whether or not it has been started since.
+    std::vector<int> elsewhere;
+    for (const int rank : collective.ranks.list()) {
+        const RankState& member = picture_.ranks[rank];
+        if (const Need* theirs = counterpart(member, collective)) {
+            if (theirs->words != collective.words) missing.push_back(rank);
+        } else {
+            (member.wait && has_begun(*member.wait, collective).value_or(false) ? elsewhere : missing).push_back(rank);
+        }
+    }
+    return entry->second = RankSet::of(missing.empty() ? elsewhere : missing);
+}
+
+const Need* counterpart(const RankState& state, const Need& collective) {
+    if (!state.wait) return nullptr;
+    const auto found = std::ranges::find_if(state.wait->needs, [&](const Need& need) {
+        return need.kind == Need::Kind::collective && need.context == collective.context &&
+               need.number == collective.number;
+    });
+    return found == state.wait->needs.end() ? nullptr : &*found;
+}
+
+const oob::Unreceived* near_miss(const oob::Snapshot& wait, const Need& need) {
+    if ((need.kind != Need::Kind::receive && need.kind != Need::Kind::probe) || need.ranks.empty()) return nullptr;
+    const auto found = std::ranges::find_if(wait.unreceived, [&](const oob::Unreceived& message) {
+        const std::array agrees{need.ranks.contains(message.sender), need.tag == Need::none || need.tag == message.tag,
+                                need.context == message.context};
+        return std::ranges::count(agrees, false) == 1;
+    });
+    return found == wait.unreceived.end() ? nullptr : &*found;
+}
+
+std::string printable(const std::string& users_text) {
+    std::string quoted = quote(users_text);
+    return quoted.size() == users_text.size() + 2 ? users_text : quoted;
+}
+
+std::string describe(const Place& place) {
+    if (!place.file.empty()) return text("at {}:{}", place.file.substr(place.file.rfind('/') + 1), place.line);
+    if (!place.function.empty()) return "in " + place.function;
+    return place.address.empty() ? "" : "at " + place.address;
+}
+
 namespace {
 
 using oob::Need;
@@ -191,6 +268,80 @@ std::string summary(const Picture& picture) { return describe_ranks(picture, 8, 
 
 std::string full_report(const Picture& picture) {
     return text("{}\n{}{}", describe_ranks(picture, 64, 128), rank_map(picture), describe_connections(picture));
+}
+
+// All that is given to scripts. docs/debugging.md lists the fields.
+
+namespace {
+
+using Json = nlohmann::json;
+
+/// A user's text need not be UTF-8.
+std::string on_one_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Json unless_none(std::int32_t number) { return number == oob::Need::none ? Json() : Json(number); }
+
+Json json_of(const oob::Need& need) {
+    constexpr std::array kinds{"send", "receive", "probe", "collective", "calls", "finalize", "unknown"};
+    return {{"kind", kinds.at(static_cast<std::size_t>(need.kind))},
+            {"index", unless_none(need.request)},
+            {"communicator", need.communicator},
+            {"peer", unless_none(need.peer)},
+            {"tag", unless_none(need.tag)},
+            {"bytes", need.bytes},
+            {"state", need.words}};
+}
+
+void add_wait(Json& rank, const oob::Snapshot& wait, const Place& place) {
+    rank.update({{"state", wait.polling ? "polling" : "waiting"},
+                 {"call", wait.call},
+                 {"function", place.function},
+                 {"file", place.file},
+                 {"line", place.line},
+                 {"further_threads", wait.further_threads},
+                 {"needs_omitted", wait.needs_omitted}});
+    for (const char* list : {"needs", "unreceived", "connections"}) rank[list] = Json::array();
+    for (const oob::Need& need : wait.needs) rank["needs"].push_back(json_of(need));
+    for (const oob::Unreceived& message : wait.unreceived) {
+        rank["unreceived"].push_back({{"sender", message.sender},
+                                      {"tag", message.tag},
+                                      {"bytes", message.bytes},
+                                      {"communicator", message.communicator}});
+    }
+    for (const oob::Connection& connection : wait.connections) {
+        rank["connections"].push_back({{"peer", connection.peer},
+                                       {"state", connection.state},
+                                       {"frames_sent", connection.sent},
+                                       {"frames_received", connection.received}});
+    }
+}
+
+}  // namespace
+
+std::string json_string(const std::string& users_text) { return on_one_line(users_text); }
+
+std::string json_report(const Picture& picture) {
+    constexpr std::array phases{"unknown", "before_init", "running", "finalized", "exited"};
+    const WaitGraph graph(picture);
+    Json ranks = Json::array();
+    for (const RankState& state : picture.ranks) {
+        Json rank{{"rank", state.rank},
+                  {"host", picture.hosts[state.rank]},
+                  {"pid", state.pid},
+                  {"state", state.stopped ? "stopped" : phases.at(static_cast<std::size_t>(state.phase))},
+                  {"waiting_for", graph.awaited_by(state.rank).list()}};
+        if (state.wait) add_wait(rank, *state.wait, state.place);
+        ranks.push_back(std::move(rank));
+    }
+    return on_one_line(
+        {{"deadlocked", picture.stuck.list()}, {"cause", likely_cause(picture, graph)}, {"ranks", std::move(ranks)}});
+}
+
+std::string json_list(const std::vector<RunningJob>& jobs) {
+    Json list = Json::array();
+    for (const RunningJob& job : jobs)
+        list.push_back({{"pid", job.pid}, {"ranks", job.ranks}, {"command", job.command}});
+    return on_one_line(list);
 }
 
 }  // namespace minimpi::launcher

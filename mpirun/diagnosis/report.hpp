@@ -1,9 +1,56 @@
 // Pictures as text. Each result is some lines, with no line break at the end.
 #pragma once
 
-#include "mpirun/diagnosis/picture.hpp"
+#include <map>
+#include <string>
+#include <vector>
+
+#include "mpirun/diagnosis/messages.hpp"
 
 namespace minimpi::launcher {
+
+/// All that a report is made from.
+struct Picture {
+    /// One for each rank, in order.
+    std::vector<RankState> ranks;
+    /// For each rank, the name of its host.
+    std::vector<std::string> hosts;
+    /// Those that are proved never to continue.
+    oob::RankSet stuck;
+    /// Ranks may have died of the user's signal, without MPI_Finalize.
+    bool after_signal = false;
+};
+
+/// Who waits for whom, as a person would see it. The proof is more careful.
+class WaitGraph {
+public:
+    /// `picture` outlives this.
+    explicit WaitGraph(const Picture& picture);
+
+    const oob::RankSet& awaited_by(int rank) const { return awaited_[rank]; }
+
+private:
+    const oob::RankSet& missing_from(const oob::Need& collective);
+
+    const Picture& picture_;
+    std::vector<oob::RankSet> awaited_;
+    std::map<std::tuple<std::uint64_t, std::uint64_t, std::string, oob::RankSet>, oob::RankSet> missing_;
+};
+
+/// The need of `state` for the collective that has the same turn on the same communicator; null if it has none.
+const oob::Need* counterpart(const RankState& state, const oob::Need& collective);
+
+/// A message that `need` would match but for its tag, its communicator or its sender; null if there is none.
+const oob::Unreceived* near_miss(const oob::Snapshot& wait, const oob::Need& need);
+
+/// A user's text as it is if that is harmless, and otherwise in quotes.
+std::string printable(const std::string& users_text);
+
+/// Such as "at solver.c:88" or "in exchange_halos"; empty if nothing is known.
+std::string describe(const Place& place);
+
+/// The best guess at why the job does not get on, in a sentence or two; empty if there is none.
+std::string likely_cause(const Picture& picture, const WaitGraph& graph);
 
 /// The likely cause, and what the ranks are doing. It fits one screen, however many there are.
 std::string summary(const Picture& picture);
@@ -13,5 +60,8 @@ std::string full_report(const Picture& picture);
 
 /// Everything, on one line.
 std::string json_report(const Picture& picture);
+
+/// With its quotes. Bytes that are not UTF-8 become the replacement character.
+std::string json_string(const std::string& users_text);
 
 }  // namespace minimpi::launcher

@@ -1,6 +1,17 @@
 #include "mpirun/io/event_loop.hpp"
 
+#include <netdb.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -75,6 +86,75 @@ void Timer::start(Seconds delay, Callback callback) {
                                       cancel();
                                       expired();
                                   }});
+}
+
+struct Worker::Tasks {
+    std::mutex mutex;
+    std::condition_variable added;
+    std::deque<Callback> queue;
+
+    Callback take() {
+        std::unique_lock lock(mutex);
+        added.wait(lock, [this] { return !queue.empty(); });
+        Callback task = std::move(queue.front());
+        queue.pop_front();
+        return task;
+    }
+};
+
+Worker::Worker() : tasks_(std::make_shared<Tasks>()) {}
+
+void Worker::add(Callback task) {
+    {
+        const std::lock_guard lock(tasks_->mutex);
+        tasks_->queue.push_back(std::move(task));
+    }
+    tasks_->added.notify_one();
+    if (std::exchange(started_, true)) return;
+    std::thread([tasks = tasks_] {
+        for (;;) tasks->take()();
+    }).detach();
+}
+
+int write_fully(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes.remove_prefix(written);
+        } else if (errno == EAGAIN) {
+            pollfd writable{fd, POLLOUT, 0};
+            ::poll(&writable, 1, -1);
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+namespace {
+
+std::string resolve_to_text(const std::string& host) {
+    const addrinfo hints{.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (::getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return "";
+    std::string list;
+    for (const addrinfo* entry = found; entry; entry = entry->ai_next) {
+        std::array<char, NI_MAXHOST> address{};
+        ::getnameinfo(entry->ai_addr, entry->ai_addrlen, address.data(), address.size(), nullptr, 0, NI_NUMERICHOST);
+        list.append(list.empty() ? "" : ", ").append(address.data());
+    }
+    ::freeaddrinfo(found);
+    return list;
+}
+
+}  // namespace
+
+// The network is in trouble when this is called, so the name server may not answer either.
+std::string addresses_of(const std::string& host) {
+    const auto answer = std::make_shared<std::promise<std::string>>();
+    std::future<std::string> awaited = answer->get_future();
+    Worker().add([answer, host] { answer->set_value(resolve_to_text(host)); });
+    return awaited.wait_for(std::chrono::seconds(1)) == std::future_status::ready ? awaited.get() : "";
 }
 
 }  // namespace minimpi::launcher

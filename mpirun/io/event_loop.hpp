@@ -6,6 +6,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "support/posix.hpp"
 
@@ -71,5 +72,29 @@ private:
     EventLoop& loop_;
     std::shared_ptr<State> state_;
 };
+
+/// A thread for calls that may block. mpirun shares its standard streams with the user's shell, so it must not make
+/// them non-blocking, and a paused pager must not stop its event loop.
+///
+/// The thread starts with the first task and is never joined; the process ends without waiting for it.
+class Worker {
+public:
+    Worker();
+
+    /// Tasks run in order.
+    void add(Callback task);
+
+private:
+    struct Tasks;
+
+    std::shared_ptr<Tasks> tasks_;
+    bool started_ = false;
+};
+
+/// Writes all of `bytes`, waiting as long as it takes. Returns 0 or an errno value.
+int write_fully(int fd, std::string_view bytes);
+
+/// The addresses that `host` resolves to, for a message. Empty if there are none, or the resolver takes over a second.
+std::string addresses_of(const std::string& host);
 
 }  // namespace minimpi::launcher

@@ -6,8 +6,8 @@
 #include <set>
 #include <span>
 
+#include "mpirun/plan/host_list.hpp"
 #include "mpirun/plan/placement.hpp"
-#include "mpirun/plan/rank_file.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {

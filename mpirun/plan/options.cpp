@@ -6,12 +6,12 @@
 #include <limits>
 
 #include "mpirun/plan/allocation.hpp"
-#include "mpirun/plan/mca.hpp"
-#include "mpirun/plan/option_files.hpp"
-#include "mpirun/plan/output_pattern.hpp"
+#include "mpirun/plan/command_line.hpp"
+#include "mpirun/plan/host_list.hpp"
+#include "mpirun/plan/input.hpp"
+#include "mpirun/plan/peer_options.hpp"
 #include "mpirun/plan/peer_variables.hpp"
-#include "mpirun/plan/rank_file.hpp"
-#include "mpirun/plan/slurm.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::launcher {
@@ -350,6 +350,39 @@ int parse_time_limit(std::string_view seconds, std::string_view what) {
     const std::int64_t limit = parse_integer(seconds).value_or(-1);
     if (limit >= 0 && limit <= std::numeric_limits<int>::max()) return static_cast<int>(limit);
     throw UsageError(text("{} is {}, but it takes a whole number of seconds", what, quote(seconds)));
+}
+
+std::string help_text() {
+    constexpr std::size_t column = 30;
+    std::string help =
+        "Usage: mpirun [OPTIONS] PROGRAM [ARGUMENTS] [: [OPTIONS] PROGRAM [ARGUMENTS]]...\n"
+        "Runs an MPI job. Options take one dash or two. See man mpirun for more.\n";
+    for (const OptionGroup& group : option_groups()) {
+        if (!group.in_help) continue;
+        help += text("\n{}:\n", group.purpose);
+        for (const Option& option : group.options) {
+            std::string usage;
+            for (const std::string& spelling : split(option.spellings, " "))
+                usage += (usage.empty() ? "  " : ", ") + spelling;
+            if (!option.values.empty()) usage += text(" {}", option.values);
+            if (usage.size() >= column) {
+                help += usage + "\n";
+                usage.clear();
+            }
+            help += text("{:{}}{}\n", usage, column, option.meaning);
+        }
+    }
+    return help;
+}
+
+std::string settings_text(const Environment& environment) {
+    std::string list;
+    for (const Setting& setting : setting_table()) {
+        const std::optional<std::string> value = environment.get(std::string(setting.name));
+        list += text("{}={}{}\n    {}\n", setting.name, value.value_or(std::string(setting.default_value)),
+                     value ? "" : "  (default)", setting.meaning);
+    }
+    return list;
 }
 
 }  // namespace minimpi::launcher

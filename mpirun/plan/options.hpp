@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 #include <span>
+#include <string>
 
+#include "mpirun/environment.hpp"
 #include "mpirun/plan/layout.hpp"
 
 namespace minimpi::launcher {
@@ -61,5 +63,10 @@ std::span<const OptionGroup> option_groups();
 void export_variable(Draft& draft, const Values& values);
 
 int parse_time_limit(std::string_view seconds, std::string_view what);
+
+std::string help_text();
+
+/// Every setting, with its value in `environment` and its meaning.
+std::string settings_text(const Environment& environment);
 
 }  // namespace minimpi::launcher

@@ -2,8 +2,12 @@
 // refused. An option that changes placement or results is never of the second kind.
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
+
+#include "mpirun/plan/request.hpp"
 
 namespace minimpi::launcher {
 
@@ -22,5 +26,16 @@ struct Refusal {
 
 std::span<const Synonym> synonyms();
 std::span<const Refusal> refused_options();
+
+// Open MPI's parameters, as far as they mean something here.
+
+using McaParameters = std::map<std::string, std::string>;
+
+/// Those that OMPI_MCA_* and PRTE_MCA_* variables give.
+McaParameters mca_parameters_in(const Environment& environment);
+
+/// Writes what the parameters stand for into `settings` and `remote`, and leaves the others. Those that
+/// stand for options are in peer_variables.cpp. Throws UsageError.
+void translate_mca(const McaParameters& parameters, Environment& settings, RemoteStart& remote);
 
 }  // namespace minimpi::launcher

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpirun/plan/options.hpp"
+#include "mpirun/plan/request.hpp"
 
 namespace minimpi::launcher {
 
@@ -14,5 +15,11 @@ void ignore_variables(std::string_view variables, std::string_view reason, Reque
 
 /// Does nothing for a key that stands for no option.
 void apply_mca_parameter(Draft& draft, const std::string& key, const std::string& value);
+
+// Intel MPI's I_MPI_PIN* variables, which take the place of --bind-to there.
+
+/// Sets the binding of `request` as the variables of its programs say, if they say anything. Throws UsageError for
+/// values that options have set, and warns about inherited ones.
+void apply_intel_pinning(const Environment& inherited, Request& request);
 
 }  // namespace minimpi::launcher

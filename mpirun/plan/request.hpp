@@ -9,7 +9,7 @@
 #include "mpirun/control.hpp"
 #include "mpirun/environment.hpp"
 #include "mpirun/plan/host_list.hpp"
-#include "oob/spawning.hpp"
+#include "oob/protocol.hpp"
 
 namespace minimpi::launcher {
 
@@ -138,5 +138,13 @@ void complete_program(Program& program, const Environment& inherited, Request& r
 
 /// `inherited` is mpirun's environment. Throws UsageError or BadSetting.
 Request parse_request(const std::vector<std::string>& arguments, const Environment& inherited);
+
+// Which of mpirun's environment variables reach the ranks on other hosts. They go over those of the login there.
+
+/// Whose account the ranks of a host run in.
+enum class Account { own, other };
+
+/// Adds what is to be forwarded of `inherited` to `launch`, below what options have set there.
+void forward_environment(const Request& request, const Environment& inherited, Account account, Launch& launch);
 
 }  // namespace minimpi::launcher

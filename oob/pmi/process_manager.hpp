@@ -4,6 +4,10 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
+
+#include "oob/client.hpp"
+#include "support/bytes.hpp"
 
 namespace minimpi::oob::pmi {
 
@@ -44,5 +48,22 @@ std::unique_ptr<ProcessManager> open_wire_protocol();
 
 /// Loads the system's PMIx library.
 std::unique_ptr<ProcessManager> open_pmix();
+
+// Bytes of any length in a process manager's store, which takes only short words.
+
+/// `owner` is this rank. Each rank has its own `name`s.
+void put_bytes(ProcessManager& manager, int owner, std::string_view name, ByteView bytes);
+
+/// What `owner` put before the last fence. Throws std::runtime_error.
+Bytes get_bytes(ProcessManager& manager, int owner, std::string_view name);
+
+/// The name that the launcher's user knows this host by.
+std::string node_name();
+
+/// The same for two processes if they can reach each other's local sockets.
+std::string machine_identity();
+
+/// Called by all ranks. Hosts are numbered in the order of their first ranks. Throws std::runtime_error.
+Job agree_on_job(ProcessManager& manager, const Position& position);
 
 }  // namespace minimpi::oob::pmi

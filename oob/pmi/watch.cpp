@@ -9,9 +9,9 @@
 #include <cstring>
 #include <thread>
 
+#include "support/posix.hpp"
 #include "support/processes.hpp"
 #include "support/service_thread.hpp"
-#include "support/small_file.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::oob::pmi {

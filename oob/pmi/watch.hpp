@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string>
 
-#include "oob/pmi/line.hpp"
+#include "oob/pmi/tree.hpp"
 
 namespace minimpi::oob::pmi {
 

@@ -1,10 +1,19 @@
 #include "support/network/address.hpp"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <map>
+#include <memory>
 
+#include "support/posix.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::network {
@@ -66,6 +75,81 @@ bool Subnet::contains(const Address& other) const {
 
 std::string Endpoint::to_string() const {
     return address.is_ipv4() ? text("{}:{}", address.to_string(), port) : text("[{}]:{}", address.to_string(), port);
+}
+
+namespace {
+
+/// Virtual interfaces often state no speed, and count as ordinary Ethernet.
+std::uint32_t speed_of(const std::string& name) {
+    const UniqueFd file(::open(text("/sys/class/net/{}/speed", name).c_str(), O_RDONLY | O_CLOEXEC));
+    std::array<char, 16> digits{};
+    const ssize_t length = file ? ::read(file.get(), digits.data(), digits.size()) : 0;
+    const std::int64_t speed =
+        length > 1 ? parse_integer({digits.data(), static_cast<std::size_t>(length) - 1}).value_or(0) : 0;
+    return speed > 0 ? static_cast<std::uint32_t>(speed) : 1000;
+}
+
+std::optional<Subnet> subnet_of(const ifaddrs& entry) {
+    if ((entry.ifa_flags & IFF_UP) == 0 || !entry.ifa_addr || !entry.ifa_netmask) return std::nullopt;
+    const std::optional<Address> address = Address::of(*entry.ifa_addr);
+    const std::optional<Address> mask = Address::of(*entry.ifa_netmask);
+    if (!address || !mask || address->is_ipv6_link_local()) return std::nullopt;
+    int bits = address->is_ipv4() ? 80 : 0;  // The zeros that a mapped address starts with.
+    for (const std::uint8_t byte : mask->bytes) bits += std::popcount(byte);
+    return Subnet{*address, static_cast<std::uint8_t>(bits)};
+}
+
+}  // namespace
+
+InterfaceFilter::InterfaceFilter(std::vector<std::string> entries)
+    : excludes_(entries.empty() || entries.front().starts_with('^')) {
+    for (std::string& entry : entries) {
+        if (excludes_ && entry.starts_with('^')) entry.erase(0, 1);
+        if (const std::optional<Subnet> subnet = Subnet::parse(entry)) {
+            subnets_.push_back(*subnet);
+        } else if (entry.find_first_of("/^") == std::string::npos) {
+            names_.push_back(entry);
+        } else {
+            throw BadSetting(
+                text("MINIMPI_TCP_INTERFACES has {}, but it takes names such as eth0 and subnets such as "
+                     "10.0.0.0/8, after one ^ if they are to be left out",
+                     quote(entry)));
+        }
+    }
+}
+
+bool InterfaceFilter::admits(const std::string& name, const Address& address) const {
+    const bool listed = std::find(names_.begin(), names_.end(), name) != names_.end() ||
+                        std::any_of(subnets_.begin(), subnets_.end(), [&](auto& s) { return s.contains(address); });
+    return listed != excludes_;
+}
+
+std::vector<Interface> usable_interfaces(const InterfaceFilter& filter) {
+    ifaddrs* first = nullptr;
+    checked(getifaddrs(&first), "listing the network interfaces");
+    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+
+    std::map<std::string, std::vector<Subnet>> subnets_by_name;
+    std::size_t admitted = 0;
+    std::string refused;
+    for (const ifaddrs* entry = first; entry && admitted < most_addresses; entry = entry->ifa_next) {
+        const std::optional<Subnet> subnet = subnet_of(*entry);
+        if (!subnet) continue;
+        if (!filter.admits(entry->ifa_name, subnet->address)) {
+            refused += text("{}{} {}", refused.empty() ? "" : ", ", entry->ifa_name, subnet->address.to_string());
+            continue;
+        }
+        ++admitted;
+        if ((entry->ifa_flags & IFF_LOOPBACK) == 0) subnets_by_name[entry->ifa_name].push_back(*subnet);
+    }
+    if (admitted == 0 && !refused.empty()) {
+        throw BadSetting(text("MINIMPI_TCP_INTERFACES leaves none of this host's interfaces: {}", refused));
+    }
+
+    std::vector<Interface> interfaces;
+    interfaces.reserve(subnets_by_name.size());
+    for (auto& [name, subnets] : subnets_by_name) interfaces.push_back({std::move(subnets), speed_of(name)});
+    return interfaces;
 }
 
 }  // namespace minimpi::network

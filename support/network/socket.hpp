@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <span>
+#include <vector>
 
 #include "support/network/address.hpp"
 #include "support/posix.hpp"
@@ -94,5 +95,19 @@ Socket accept_from(const UniqueFd& listener);
 std::span<iovec> skip_bytes(std::span<iovec> vectors, std::size_t size);
 
 std::string describe_error(int error);
+
+// Where a process takes calls: one port, on the addresses that MINIMPI_TCP_INTERFACES allows and on loopback.
+
+enum class Callers { of_this_host, of_any_host };
+
+struct ListeningPort {
+    std::uint16_t number = 0;
+    /// Those by which other hosts can call.
+    std::vector<Interface> interfaces;
+    std::vector<UniqueFd> sockets;
+};
+
+/// Throws BadSetting or std::system_error.
+ListeningPort listen_for(Callers callers, const Settings& settings);
 
 }  // namespace minimpi::network

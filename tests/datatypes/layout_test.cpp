@@ -3,7 +3,6 @@
 
 #include "datatypes/buffer.hpp"
 #include "datatypes/constructors.hpp"
-#include "datatypes/elements.hpp"
 #include "datatypes/external32.hpp"
 #include "datatypes/runs.hpp"
 #include "tests/harness/catch.hpp"

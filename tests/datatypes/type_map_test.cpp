@@ -1,7 +1,6 @@
 #include "tests/datatypes/type_map.hpp"
 
 #include "datatypes/buffer.hpp"
-#include "datatypes/elements.hpp"
 #include "datatypes/external32.hpp"
 #include "datatypes/runs.hpp"
 #include "tests/harness/catch.hpp"

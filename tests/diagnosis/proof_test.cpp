@@ -1,6 +1,5 @@
 #include "mpirun/diagnosis/proof.hpp"
 
-#include "mpirun/diagnosis/evidence.hpp"
 #include "mpirun/diagnosis/report.hpp"
 #include "tests/harness/catch.hpp"
 #include "tests/harness/process.hpp"

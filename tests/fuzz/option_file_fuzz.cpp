@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "mpirun/agent/binding.hpp"
-#include "mpirun/plan/option_files.hpp"
+#include "mpirun/plan/command_line.hpp"
 #include "mpirun/plan/placement.hpp"
 
 namespace {

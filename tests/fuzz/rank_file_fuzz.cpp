@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "mpirun/agent/binding.hpp"
-#include "mpirun/plan/rank_file.hpp"
+#include "mpirun/plan/host_list.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace minimpi::launcher;

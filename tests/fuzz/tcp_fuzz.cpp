@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "support/crypto/secure_stream.hpp"
+#include "support/crypto/protection.hpp"
 #include "support/wire.hpp"
 #include "transports/tcp/connect/relay.hpp"
 #include "transports/tcp/network/contact.hpp"

@@ -1,7 +1,7 @@
 // The allocations of PBS, LSF and Grid Engine, and the CPU quota. Slurm's are in slurm_test.cpp.
 #include <filesystem>
 
-#include "mpirun/agent/host_facts.hpp"
+#include "mpirun/agent/binding.hpp"
 #include "support/posix.hpp"
 #include "tests/mpirun/planning.hpp"
 

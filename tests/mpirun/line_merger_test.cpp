@@ -1,5 +1,4 @@
-#include "mpirun/coordinator/line_merger.hpp"
-
+#include "mpirun/coordinator/console.hpp"
 #include "tests/harness/catch.hpp"
 
 namespace minimpi::launcher {

@@ -1,6 +1,5 @@
 // Reading an allocation. tests/slurm runs jobs under Slurm itself.
-#include "mpirun/plan/slurm.hpp"
-
+#include "mpirun/plan/allocation.hpp"
 #include "mpirun/plan/placement.hpp"
 #include "support/text.hpp"
 #include "tests/mpirun/launching.hpp"

@@ -1,11 +1,10 @@
 // The lines between hosts in the tree of a job under another launcher.
-#include "oob/pmi/line.hpp"
-
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "oob/pmi/tree.hpp"
 #include "tests/harness/catch.hpp"
 
 namespace minimpi::oob::pmi {

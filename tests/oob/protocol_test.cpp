@@ -1,7 +1,7 @@
 #include "oob/protocol.hpp"
 
+#include "oob/client.hpp"
 #include "oob/framing.hpp"
-#include "oob/solo_client.hpp"
 #include "tests/harness/catch.hpp"
 
 namespace minimpi::oob {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "support/crypto/secure_stream.hpp"
+#include "support/crypto/protection.hpp"
 #include "support/text.hpp"
 #include "tests/harness/catch.hpp"
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <tuple>
 
-#include "support/network/interfaces.hpp"
-#include "support/small_file.hpp"
+#include "support/network/address.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::transports::ofi {

@@ -1,10 +1,9 @@
-#include "libmpi/core/handle_table.hpp"
-
 #include <limits>
 #include <map>
 #include <random>
 #include <set>
 
+#include "libmpi/core/handles.hpp"
 #include "tests/harness/catch.hpp"
 
 using namespace minimpi;

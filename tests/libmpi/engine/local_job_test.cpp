@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "libmpi/coll/collective_request.hpp"
-#include "libmpi/comm/process_set.hpp"
-#include "libmpi/p2p/requests.hpp"
-#include "libmpi/request/request_list.hpp"
+#include "libmpi/comm/group.hpp"
+#include "libmpi/p2p/request_list.hpp"
+#include "libmpi/p2p/send_receive.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "tests/harness/catch.hpp"
 

@@ -1,8 +1,7 @@
 // The transport speaks of addresses, interfaces and sockets throughout, and so without their namespace.
 #pragma once
 
-#include "support/network/interfaces.hpp"
-#include "support/network/listening.hpp"
+#include "support/network/address.hpp"
 #include "support/network/socket.hpp"
 
 namespace minimpi::transports::tcp {

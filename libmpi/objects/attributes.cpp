@@ -1,0 +1,114 @@
+#include "libmpi/objects/attributes.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "libmpi/core/error.hpp"
+#include "libmpi/runtime/call.hpp"
+
+namespace minimpi {
+
+Keyval::Keyval(Target target, CopyFunction* copy, DeleteFunction* erase, void* state)
+    : RefCounted(true),
+      target_(target),
+      copy_(copy),
+      delete_(erase),
+      state_(state),
+      number_(static_cast<int>(table.add(this))) {}
+
+int Keyval::create(Target target, CopyFunction* copy, DeleteFunction* erase, void* state) {
+    return (new Keyval(target, copy, erase, state))->number_;
+}
+
+Keyval& Keyval::find(int number, Target target, const char* name) {
+    static constexpr std::array plurals{"communicators", "datatypes", "windows"};
+    auto* key = static_cast<Keyval*>(table.find(static_cast<unsigned>(number)));
+    if (number == MPI_KEYVAL_INVALID) fail(MPI_ERR_KEYVAL, "{} is MPI_KEYVAL_INVALID", name);
+    if (!key) fail(MPI_ERR_KEYVAL, "{} is {}, which is no key that the program made, or has been freed", name, number);
+    if (key->target_ != target) {
+        fail(MPI_ERR_KEYVAL, "{} is {}, which is a key for {}, not for {}", name, number,
+             plurals[static_cast<std::size_t>(key->target_)], plurals[static_cast<std::size_t>(target)]);
+    }
+    return *key;
+}
+
+void Keyval::free() {
+    const Ref<Keyval> last_owner(this);
+    if (std::exchange(held_by_user_, false)) unpin();
+}
+
+std::optional<void*> Keyval::call_copy(void* handle, void* value) const {
+    if (!copy_) return std::nullopt;
+    if (handle_value(copy_) == handle_value(MPI_COMM_DUP_FN)) return value;
+    void* copy = nullptr;
+    int copied = 0;
+    const Unlocked unlocked;
+    if (const int code = copy_(handle, number_, state_, value, &copy, &copied); code != MPI_SUCCESS) {
+        fail(code, "the copy callback of attribute key {} returned {}", number_, code);
+    }
+    return copied ? std::optional(copy) : std::nullopt;
+}
+
+int Keyval::call_delete(void* handle, void* value) const {
+    if (!delete_) return MPI_SUCCESS;
+    const Unlocked unlocked;
+    return delete_(handle, number_, value, state_);
+}
+
+Attributes::Attribute* Attributes::find(const Keyval& key) {
+    const auto found = std::ranges::find_if(attributes_, [&](const Attribute& it) { return it.key.get() == &key; });
+    return found == attributes_.end() ? nullptr : &*found;
+}
+
+std::optional<void*> Attributes::get(const Keyval& key) const {
+    const Attribute* attribute = const_cast<Attributes*>(this)->find(key);
+    return attribute ? std::optional(attribute->value) : std::nullopt;
+}
+
+void Attributes::set(void* handle, Keyval& key, void* value) {
+    const Ref<Keyval> kept(&key);
+    erase(handle, key);
+    if (Attribute* being_deleted = find(key)) {
+        being_deleted->value = value;
+    } else {
+        attributes_.push_back({kept, value});
+    }
+}
+
+void Attributes::erase(void* handle, Keyval& key) {
+    Attribute* attribute = find(key);
+    if (!attribute || std::exchange(attribute->being_deleted, true)) return;
+    const Ref<Keyval> kept(&key);
+    const int code = key.call_delete(handle, attribute->value);
+
+    // The callback may have moved the attribute, or cleared them all.
+    attribute = find(key);
+    if (attribute) attribute->being_deleted = false;
+    if (code != MPI_SUCCESS) fail(code, "the delete callback of attribute key {} returned {}", key.number_, code);
+    if (attribute) attributes_.erase(attributes_.begin() + (attribute - attributes_.data()));
+}
+
+void Attributes::clear(void* handle) {
+    while (!attributes_.empty()) {
+        if (attributes_.back().being_deleted) {
+            attributes_.pop_back();
+        } else {
+            erase(handle, *attributes_.back().key);
+        }
+    }
+}
+
+void Attributes::copy_from(void* handle, const Attributes& original, void* original_handle) {
+    try {
+        // A snapshot, since a callback may change the original's attributes.
+        for (const Attribute& attribute : std::vector(original.attributes_)) {
+            const std::optional<void*> copy = attribute.key->call_copy(original_handle, attribute.value);
+            if (copy) attributes_.push_back({attribute.key, *copy});
+        }
+    } catch (const Error&) {
+        clear(handle);
+        throw;
+    }
+}
+
+}  // namespace minimpi

@@ -1,0 +1,34 @@
+#include "libmpi/objects/error_handler.hpp"
+
+#include <array>
+
+#include "libmpi/objects/error_codes.hpp"
+#include "libmpi/runtime/call.hpp"
+#include "libmpi/runtime/process.hpp"
+
+namespace minimpi {
+
+ErrorHandler* ErrorHandler::find(MPI_Errhandler handle) {
+    const auto make = [](MPI_Errhandler it) { return new ErrorHandler(static_cast<std::uint32_t>(handle_value(it))); };
+    static const std::array predefined{make(MPI_ERRORS_ARE_FATAL), make(MPI_ERRORS_ABORT), make(MPI_ERRORS_RETURN)};
+    for (ErrorHandler* handler : predefined) {
+        if (handler->handle() == handle) return handler;
+    }
+    return find_user_made(handle);
+}
+
+int invoke_handler(const ErrorRoute& route, int code, std::string_view detail) {
+    const char* function = Call::current().site().function;
+    const Ref<ErrorHandler> handler = route.handler;
+    if (!handler || handler->fatal()) {
+        Process::abort(code, text("failed in {}: {} ({})", function, detail, error_codes::name_of(code)));
+    }
+    error_codes::remember_detail(code, text("{}: {}", function, detail));
+    if (!handler->function) return code;
+    void* handle = route.handle;
+    const Unlocked unlocked;
+    handler->function(&handle, &code);
+    return code;
+}
+
+}  // namespace minimpi

@@ -1,0 +1,201 @@
+// The hidden part of MPI_Status: the number of bytes, and whether the operation was cancelled.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+
+#include "libmpi/core/handles.hpp"
+#include "libmpi/engine/engine.hpp"
+#include "libmpi/engine/observer.hpp"
+#include "libmpi/objects/error_handler.hpp"
+#include "support/pool.hpp"
+
+namespace minimpi::status {
+
+inline std::size_t bytes(const MPI_Status& status) {
+    std::size_t count = 0;
+    std::memcpy(&count, status.MPI_internal, sizeof count);
+    return count;
+}
+
+inline void set_bytes(MPI_Status& status, std::size_t count) { std::memcpy(status.MPI_internal, &count, sizeof count); }
+
+inline bool cancelled(const MPI_Status& status) { return status.MPI_internal[2] != 0; }
+inline void set_cancelled(MPI_Status& status, bool flag) { status.MPI_internal[2] = flag ? 1 : 0; }
+
+/// Does nothing for MPI_STATUS_IGNORE. Leaves MPI_ERROR alone, which only the calls that complete several requests set.
+inline void fill(MPI_Status* status, int source, int tag, std::size_t count, bool was_cancelled = false) {
+    if (status == MPI_STATUS_IGNORE) return;
+    status->MPI_SOURCE = source;
+    status->MPI_TAG = tag;
+    set_bytes(*status, count);
+    set_cancelled(*status, was_cancelled);
+}
+
+inline void fill_empty(MPI_Status* status, bool was_cancelled = false) {
+    fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, was_cancelled);
+}
+
+/// For a null or inactive request.
+inline void fill_inactive(MPI_Status* status) {
+    fill_empty(status);
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+}
+
+}  // namespace minimpi::status
+
+namespace minimpi {
+
+/// An operation that the user holds a handle to. A subclass starts its work against `completion`, and keeps alive
+/// whatever that work uses.
+class Request : public pool::Pooled {
+public:
+    enum class Lifetime { once, persistent };
+
+    Request() = default;
+    Request(const Request&) = delete;
+    virtual ~Request() = default;
+
+    /// Hands the request to the user. One that is used once is started now; if that throws, it is deleted.
+    static MPI_Request submit(std::unique_ptr<Request> request, Lifetime lifetime = Lifetime::once);
+
+    /// Null for a null, freed or garbage handle.
+    static Request* find(MPI_Request handle) { return static_cast<Request*>(table.find(handle_value(handle))); }
+
+    /// Calls `visit(const Request&)` for every request that the user holds.
+    static void for_each(auto visit) {
+        table.for_each([&](const void* request) { visit(*static_cast<const Request*>(request)); });
+    }
+
+    /// One that the user has freed before it was complete, and whose errors would go to the handle `object`; or null.
+    static const Request* find_freed(const void* object);
+
+    bool persistent() const { return persistent_; }
+    /// From being started until a wait or test has reported its completion.
+    bool active() const { return active_; }
+    bool complete() const { return completion.done(); }
+
+    void activate() {
+        start();
+        active_ = true;
+    }
+
+    /// Of a complete request: fills in `status`, and throws a RoutedError if the operation failed.
+    void inspect(MPI_Status* status);
+
+    /// Ends a complete, active request, also if it throws as `inspect` does. Unless the request is persistent, that
+    /// deletes it and nulls `handle`.
+    void conclude(MPI_Request& handle, MPI_Status* status);
+
+    /// Takes back the user's handle. The request is deleted once it is complete.
+    virtual void free();
+
+    /// Refuses, unless a subclass can do better.
+    virtual void cancel(engine::Engine& engine);
+
+    /// Where the operation's errors go. Without a handler, where those of no object go.
+    virtual ErrorRoute error_route() const { return {}; }
+
+    /// Of an active request: says what it needs in order to complete.
+    virtual void explain(Needs& /*needs*/) const {}
+
+protected:
+    virtual void start() = 0;
+
+    /// Fills in `status`, and throws an Error if the operation failed.
+    virtual void report(MPI_Status* status);
+
+    /// The last thing before a request is deleted on the user's behalf. May throw a RoutedError.
+    virtual void dispose() {}
+
+    engine::Completion completion;
+
+private:
+    /// Has the request deleted when it completes.
+    void abandon();
+
+    static inline constinit HandleTable table;
+
+    std::uint32_t number_ = 0;
+    bool persistent_ = false;
+    bool active_ = false;
+};
+
+// Every nonblocking call passes through these, so they are inline.
+
+[[gnu::always_inline]] inline MPI_Request Request::submit(std::unique_ptr<Request> request, Lifetime lifetime) {
+    const std::uint32_t number = request->number_ = table.add(request.get());
+    request->persistent_ = lifetime == Lifetime::persistent;
+    try {
+        if (!request->persistent_) request->activate();
+    } catch (...) {
+        table.remove(number);
+        throw;
+    }
+    return handle_from<MPI_Request>(request.release()->number_);
+}
+
+[[gnu::always_inline]] inline void Request::inspect(MPI_Status* status) {
+    try {
+        report(status);
+    } catch (const Error& error) {
+        throw RoutedError(error, error_route());
+    }
+}
+
+[[gnu::always_inline]] inline void Request::conclude(MPI_Request& handle, MPI_Status* status) {
+    active_ = false;
+    const auto let_go = [&] {
+        if (persistent_) return;
+        handle = MPI_REQUEST_NULL;
+        Request::free();
+    };
+    try {
+        inspect(status);
+    } catch (const Error&) {
+        let_go();
+        throw;
+    }
+    let_go();
+}
+
+inline void Request::free() {
+    table.remove(number_);
+    if (!complete()) return abandon();
+    const std::unique_ptr<Request> owned(this);
+    dispose();
+}
+
+/// An operation that the user carries out, and declares complete.
+class GeneralizedRequest final : public Request {
+public:
+    struct Callbacks {
+        MPI_Grequest_query_function* query;
+        MPI_Grequest_free_function* free;
+        MPI_Grequest_cancel_function* cancel;
+        void* state;
+    };
+
+    explicit GeneralizedRequest(const Callbacks& callbacks) : callbacks_(callbacks) {}
+
+    /// Deletes the request if the user has freed it.
+    void declare_complete();
+
+    /// The handle stays valid until `declare_complete`.
+    void free() override;
+    void cancel(engine::Engine& engine) override;
+    void explain(Needs& needs) const override { needs.unknown("a call of MPI_Grequest_complete"); }
+
+private:
+    void start() override { ++completion.pending; }
+    void report(MPI_Status* status) override;
+    void dispose() override;
+
+    Callbacks callbacks_;
+    bool freed_ = false;
+};
+
+}  // namespace minimpi

@@ -1,0 +1,255 @@
+#include "libmpi/p2p/send_receive.hpp"
+
+#include "libmpi/p2p/send_buffer.hpp"
+#include "libmpi/tools/check.hpp"
+#include "libmpi/tools/tracer.hpp"
+
+namespace minimpi::p2p {
+namespace {
+
+class NobodyRequest final : public Request {
+    void start() override {}
+    void cancel(engine::Engine& /*engine*/) override {}
+    void report(MPI_Status* status) override { report_nobody(status); }
+};
+
+class SendRequest : public BufferRequest {
+public:
+    SendRequest(const Outgoing& outgoing, bool synchronous)
+        : BufferRequest(outgoing.comm, outgoing.data),
+          send_(outgoing.data, outgoing.peer(), outgoing.envelope(), synchronous) {}
+
+protected:
+    engine::Send* sending() { return &send_; }
+    static engine::Receive* receiving() { return nullptr; }
+
+    void start() override {
+        communicator().engine().start(send_, completion);
+        sent_.note(send_.peer);
+    }
+
+    void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
+    void report(MPI_Status* status) override { sent_.report(status); }
+    void explain(Needs& needs) const override { needs.send(send_, communicator()); }
+
+private:
+    engine::Send send_;
+    SentMessage sent_;
+};
+
+/// Complete once the message is in the attached buffer.
+class BufferedSendRequest final : public BufferRequest {
+public:
+    explicit BufferedSendRequest(const Outgoing& outgoing)
+        : BufferRequest(outgoing.comm, outgoing.data), outgoing_(outgoing) {}
+
+private:
+    void start() override {
+        send_buffered(outgoing_);
+        sent_.note(outgoing_.peer());
+    }
+
+    void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
+    void report(MPI_Status* status) override { sent_.report(status); }
+
+    Outgoing outgoing_;
+    SentMessage sent_;
+};
+
+class ClaimedReceiveRequest : public ReceiveRequest {
+public:
+    ClaimedReceiveRequest(Communicator& comm, const datatypes::Buffer& data, engine::Message& message)
+        : ReceiveRequest(comm, data, message.envelope), message_(message) {}
+
+protected:
+    void start() override { communicator().engine().start(receive, message_, completion); }
+
+private:
+    engine::Message& message_;
+};
+
+class ExchangeRequest : public ReceiveRequest {
+public:
+    ExchangeRequest(const Outgoing& outgoing, const Incoming& incoming, Buffers buffers)
+        : ReceiveRequest(incoming.comm, incoming.data, incoming.pattern()),
+          copy_(buffers == Buffers::same ? PackedCopy(outgoing.data) : PackedCopy()),
+          sent_layout_(outgoing.data.layout),
+          send_(buffers == Buffers::same ? copy_.buffer() : outgoing.data, outgoing.peer(), outgoing.envelope()),
+          from_nobody_(incoming.from_nobody()) {
+        if (check::enabled) check::label(send_, outgoing.data);
+    }
+
+protected:
+    engine::Send* sending() { return &send_; }
+    engine::Receive* receiving() { return from_nobody_ ? nullptr : &receive; }
+
+    void start() override {
+        communicator().engine().start(send_, completion);
+        if (!from_nobody_) ReceiveRequest::start();
+    }
+
+    /// Half of it could not be taken back.
+    void cancel(engine::Engine& /*engine*/) override {}
+
+    void report(MPI_Status* status) override { from_nobody_ ? report_nobody(status) : ReceiveRequest::report(status); }
+
+    void explain(Needs& needs) const override {
+        needs.send(send_, communicator());
+        if (!from_nobody_) ReceiveRequest::explain(needs);
+    }
+
+private:
+    PackedCopy copy_;
+    datatypes::LayoutRef sent_layout_;
+    engine::Send send_;
+    bool from_nobody_;
+};
+
+/// Shows a request's operations to the checker and the tracer.
+template <class Base>
+class Watched final : public Base {
+public:
+    using Base::Base;
+
+private:
+    void start() override {
+        const Communicator& comm = this->communicator();
+        if (check::enabled) transfer_.emplace(comm, this->sending(), this->receiving());
+        if (const engine::Send* send = this->sending()) {
+            const int destination = comm.remote_group().rank_of(send->peer.name());
+            trace::note_message(comm, destination, send->envelope.tag, send->data.size());
+        }
+        reported_ = false;
+        Base::start();
+    }
+
+    // After MPI_Request_get_status has reported it, the buffers are the user's again.
+    void report(MPI_Status* status) override {
+        if (!std::exchange(reported_, true)) conclude_watch();
+        Base::report(status);
+    }
+
+    void conclude_watch() {
+        if (transfer_) transfer_->conclude();
+        transfer_.reset();
+        const engine::Receive* arrived = this->receiving();
+        if (!arrived || arrived->cancelled()) return;
+        const engine::Envelope& envelope = arrived->envelope();
+        trace::note_message(this->communicator(), envelope.source, envelope.tag, arrived->received());
+    }
+
+    void free() override {
+        if (transfer_) transfer_->abandon();
+        Base::free();
+    }
+
+    std::optional<check::Transfer> transfer_;
+    bool reported_ = true;
+};
+
+template <class Kind, class... Arguments>
+std::unique_ptr<Request> make_transfer(Arguments&&... arguments) {
+    if (transfers_watched) return std::make_unique<Watched<Kind>>(std::forward<Arguments>(arguments)...);
+    return std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+}
+
+}  // namespace
+
+std::unique_ptr<Request> request_with_nobody() { return std::make_unique<NobodyRequest>(); }
+
+std::unique_ptr<Request> send_request(const Outgoing& outgoing, SendMode mode) {
+    if (outgoing.to_nobody()) return request_with_nobody();
+    if (mode == SendMode::buffered) return std::make_unique<BufferedSendRequest>(outgoing);
+    return make_transfer<SendRequest>(outgoing, mode == SendMode::synchronous);
+}
+
+std::unique_ptr<Request> receive_request(const Incoming& incoming) {
+    if (incoming.from_nobody()) return request_with_nobody();
+    return make_transfer<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern());
+}
+
+std::unique_ptr<Request> exchange_request(const Outgoing& outgoing, const Incoming& incoming, Buffers buffers) {
+    if (outgoing.to_nobody()) return receive_request(incoming);
+    return make_transfer<ExchangeRequest>(outgoing, incoming, buffers);
+}
+
+std::unique_ptr<Request> claimed_receive_request(Communicator& comm, engine::Message& message,
+                                                 const datatypes::Buffer& data) {
+    return make_transfer<ClaimedReceiveRequest>(comm, data, message);
+}
+
+namespace {
+
+void wait_through(const Communicator& comm, std::unique_ptr<Request> request, MPI_Status* status) {
+    await_request(&comm.engine(), Request::submit(std::move(request)), status);
+}
+
+}  // namespace
+
+void send_and_wait(const Outgoing& outgoing, SendMode mode) {
+    if (mode == SendMode::buffered) return send_buffered(outgoing);
+    if (transfers_watched) return wait_through(outgoing.comm, send_request(outgoing, mode), MPI_STATUS_IGNORE);
+    const Ref<Communicator> comm(&outgoing.comm);
+    const datatypes::LayoutRef layout(outgoing.data.layout);
+    engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope(), mode == SendMode::synchronous);
+    send.attended = true;
+    engine::Completion completion;
+    comm->engine().start(send, completion);
+    comm->engine().wait(completion, [&](Needs& needs) { needs.send(send, *comm); });
+}
+
+void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* status) {
+    if (outgoing.to_nobody() || incoming.from_nobody()) {
+        send(outgoing, SendMode::standard);
+        return receive(incoming, status);
+    }
+    if (transfers_watched)
+        return wait_through(outgoing.comm, exchange_request(outgoing, incoming, Buffers::separate), status);
+    const Ref<Communicator> comm(&incoming.comm);
+    const datatypes::LayoutRef sent_layout(outgoing.data.layout);
+    const datatypes::LayoutRef received_layout(incoming.data.layout);
+    engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope());
+    send.attended = true;
+    engine::Receive receive(incoming.data, incoming.pattern());
+    engine::Completion completion;
+    comm->engine().start(send, completion);
+    comm->engine().start(receive, completion);
+    comm->engine().wait(completion, [&](Needs& needs) {
+        needs.send(send, *comm);
+        needs.receive(receive, *comm);
+    });
+    report_receive(receive, status);
+}
+
+void exchange_in_place(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* status) {
+    if (transfers_watched)
+        return wait_through(outgoing.comm, exchange_request(outgoing, incoming, Buffers::same), status);
+    const PackedCopy copy(outgoing.data);
+    exchange({outgoing.comm, copy.buffer(), outgoing.destination, outgoing.tag}, incoming, status);
+}
+
+bool probe(const Selector& selector, Patience patience, MPI_Status* status, MPI_Message* claim) {
+    if (selector.from_nobody()) {
+        if (claim) *claim = MPI_MESSAGE_NO_PROC;
+        report_nobody(status);
+        return true;
+    }
+    const Ref<Communicator> comm(&selector.comm);
+    engine::Message* message = nullptr;
+    const auto arrived = [&] { return (message = comm->engine().probe(selector.pattern())) != nullptr; };
+    const auto explain = [&](Needs& needs) { needs.probe(selector.pattern(), *comm); };
+    if (patience == Patience::wait) {
+        comm->engine().wait(arrived, explain);
+    } else if (!comm->engine().test(arrived, explain)) {
+        if (claim) *claim = MPI_MESSAGE_NULL;
+        return false;
+    }
+    status::fill(status, message->envelope.source, message->envelope.tag, message->size);
+    if (claim) {
+        *claim = make_ref<ClaimedMessage>(*comm, *message)->give_handle();
+        comm->engine().claim(*message);
+    }
+    return true;
+}
+
+}  // namespace minimpi::p2p

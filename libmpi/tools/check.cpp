@@ -1,0 +1,168 @@
+#include "libmpi/tools/check.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include "datatypes/buffer.hpp"
+#include "libmpi/comm/communicator.hpp"
+#include "libmpi/p2p/request.hpp"
+#include "libmpi/runtime/process.hpp"
+#include "oob/protocol.hpp"
+#include "support/posix.hpp"
+#include "support/settings.hpp"
+#include "support/text.hpp"
+
+namespace minimpi::check {
+
+void start() {
+    if (enabled || !settings().check) return;
+    enabled = true;
+    transfers_watched = true;
+}
+
+void report(const std::string& misuse, std::initializer_list<CallSite> calls) {
+    oob::Abort request{.code = oob::check_status,
+                       .reason = "failed a check: " + misuse,
+                       .memory_map = read_small_file("/proc/self/maps")};
+    for (const CallSite& call : calls) {
+        // The return address may belong to the next line already.
+        request.calls.push_back({call.function, reinterpret_cast<std::uintptr_t>(call.return_address) - 1});
+    }
+    Call::flush_observer();
+    Process::current().client().abort_at(std::move(request));
+    std::abort();  // Compilers do not trust a virtual function not to return.
+}
+
+std::string name_of(const Communicator& comm) {
+    if (comm.name.empty()) return text("an unnamed communicator of {}", comm.size());
+    return comm.name == "MPI_COMM_WORLD" || comm.name == "MPI_COMM_SELF" ? comm.name : quote(comm.name);
+}
+
+namespace {
+
+using datatypes::Primitive;
+
+constexpr std::uint8_t several_primitives = 0xff;
+
+constexpr std::array primitive_names{"byte",
+                                     "char",
+                                     "wchar_t",
+                                     "int8",
+                                     "int16",
+                                     "int32",
+                                     "int64",
+                                     "int128",
+                                     "uint8",
+                                     "uint16",
+                                     "uint32",
+                                     "uint64",
+                                     "long",
+                                     "unsigned long",
+                                     "logical8",
+                                     "logical16",
+                                     "logical32",
+                                     "logical64",
+                                     "logical128",
+                                     "float16",
+                                     "float",
+                                     "double",
+                                     "float128",
+                                     "long double",
+                                     "float16 complex",
+                                     "float complex",
+                                     "double complex",
+                                     "float128 complex",
+                                     "long double complex",
+                                     "{short, int}",
+                                     "{int, int}",
+                                     "{long, int}",
+                                     "{float, int}",
+                                     "{double, int}",
+                                     "{long double, int}",
+                                     "{float, float}",
+                                     "{double, double}"};
+static_assert(primitive_names.size() == datatypes::primitive_count);
+
+std::optional<Primitive> primitive_in(std::uint64_t label) {
+    const std::uint64_t index = (label & 0xff) - 1;
+    return index < datatypes::primitive_count ? std::optional(static_cast<Primitive>(index)) : std::nullopt;
+}
+
+}  // namespace
+
+Amount Amount::of(const datatypes::Layout& layout, std::size_t size) {
+    const std::optional<Primitive> primitive = layout.primitive();
+    const std::uint64_t code = primitive ? static_cast<std::uint64_t>(*primitive) + 1 : several_primitives;
+    return {size, datatypes::signature_of(layout, size).hash() << 8 | code};
+}
+
+bool Amount::matches(const Amount& other) const {
+    const bool untyped = primitive_in(label) == Primitive::byte || primitive_in(other.label) == Primitive::byte;
+    return bytes == other.bytes && (untyped || label >> 8 == other.label >> 8);
+}
+
+std::string Amount::describe() const {
+    const std::optional<Primitive> primitive = primitive_in(label);
+    if (bytes == 0 || primitive == Primitive::byte) return text("{} bytes", bytes);
+    if (!primitive) return text("a mix of types ({} bytes)", bytes);
+    const char* name = primitive_names.at(static_cast<std::size_t>(*primitive));
+    const std::size_t element = datatypes::layout_of(*primitive).size();
+    return bytes % element == 0 ? text("{} x {} ({} bytes)", bytes / element, name, bytes)
+                                : text("{} ({} bytes)", name, bytes);
+}
+
+namespace {
+
+void report_active_requests() {
+    Transfer::report_pending();
+    Request::for_each([](const Request& request) {
+        if (!request.active()) return;
+        report("a request is left at MPI_Finalize, such as that of a nonblocking collective; complete it with MPI_Wait",
+               {Call::current().site()});
+    });
+}
+
+std::string communicator_with(engine::Context context) {
+    std::string name = "a communicator that is freed";
+    const auto consider = [&](const Communicator& comm) {
+        if (comm.context() == context) name = name_of(comm);
+    };
+    consider(*Communicator::world);
+    consider(*Communicator::self);
+    Communicator::for_each_user_made(consider);
+    return name;
+}
+
+void report_unreceived_messages(const engine::Engine& engine) {
+    using Order = engine::UnexpectedMessages::Order;
+    const Order& messages = engine.inbound().unexpected().in_order();
+    for (const engine::Message* message = messages.front(); message; message = Order::after(*message)) {
+        const engine::Envelope& envelope = message->envelope;
+        if (envelope.tag == Claims::tag) {
+            report(text("rank {} has called a collective that this rank has not called by MPI_Finalize",
+                        message->sender->name().rank),
+                   {Call::current().site()});
+        }
+        if (message->label == 0) continue;
+        report(text("a message is left at MPI_Finalize: rank {} sent {} with tag {} on {}, which nothing has received",
+                    envelope.source, Amount{message->size, message->label}.describe(), envelope.tag,
+                    communicator_with(envelope.context)),
+               {Call::current().site()});
+    }
+}
+
+}  // namespace
+
+void look_for_leftovers(Process& process, bool sessions_go_on) {
+    if (!sessions_go_on) report_active_requests();
+    // Behind the barrier all that was sent is here or can be read.
+    process.meet_at_final_barrier();
+    if (sessions_go_on) return;
+    while (process.engine().progress()) {
+    }
+    report_unreceived_messages(process.engine());
+    Transfer::report_unmatched();
+    Claims::report_missing();
+}
+
+}  // namespace minimpi::check

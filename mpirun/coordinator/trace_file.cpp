@@ -1,0 +1,107 @@
+#include "mpirun/coordinator/trace_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "mpirun/diagnosis/report.hpp"
+#include "mpirun/io/event_loop.hpp"
+#include "support/text.hpp"
+#include "support/wire.hpp"
+
+namespace minimpi::launcher {
+namespace {
+
+std::string microseconds(std::int64_t nanoseconds) {
+    const std::int64_t time = std::max<std::int64_t>(nanoseconds, 0);
+    return text("{}.{:03}", time / 1000, time % 1000);
+}
+
+/// Viewers take process 0 for the kernel's idle task.
+int process_number(int rank) { return rank + 1; }
+
+std::string heading_of(int rank, const std::string& host) {
+    return text(R"(,
+{{"ph":"M","pid":{0},"name":"process_name","args":{{"name":{1}}}}},
+{{"ph":"M","pid":{0},"name":"process_sort_index","args":{{"sort_index":{0}}}}})",
+                process_number(rank), json_string(text("rank {} on {}", rank, host)));
+}
+
+}  // namespace
+
+TraceFile::TraceFile(std::string path) : path_(std::move(path)) {
+    // Whoever forgets the file's name would lose the program.
+    struct stat existing {};
+    if (::stat(path_.c_str(), &existing) == 0 && S_ISREG(existing.st_mode) && (existing.st_mode & S_IXUSR) != 0) {
+        throw std::runtime_error(text("--trace takes the file to write, but {} is executable", quote(path_)));
+    }
+    file_.reset(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!file_) throw_errno(text("cannot write the trace to {}", quote(path_)));
+    // With this first entry every other one can begin with a comma.
+    write(R"([{"ph":"M","pid":1,"name":"process_sort_index","args":{"sort_index":1}})");
+}
+
+void TraceFile::add(const oob::TraceBatch& batch, const std::string& host) {
+    const auto [entry, is_new] = names_by_rank_.try_emplace(batch.rank);
+    std::vector<Name>& names = entry->second;
+    for (const std::string& name : batch.names) names.push_back({name, json_string(name)});
+
+    std::string json = is_new ? heading_of(batch.rank, host) : "";
+    for (const oob::TraceEvent& event : batch.events) {
+        if (event.function < 0 || std::max(event.function, event.communicator) >= std::ssize(names)) {
+            throw wire::Malformed("a traced call with an unknown name");
+        }
+        json += json_of(event, batch.rank, names);
+        Total& total = totals_[names[event.function].plain];
+        total.calls += event.calls;
+        total.time += event.busy;
+        total.bytes += event.bytes;
+    }
+    write(json);
+}
+
+std::string TraceFile::json_of(const oob::TraceEvent& event, int rank, const std::vector<Name>& names) const {
+    // Viewers expect the threads of different processes to have different numbers, and the first that of its process.
+    const std::int64_t thread = process_number(rank) + std::int64_t{event.thread} * 1'000'000;
+    std::string json = text(R"(,
+{{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"name":{},"args":{{"bytes":{})",
+                            process_number(rank), thread, microseconds(event.begin - origin_),
+                            microseconds(event.end - event.begin), names[event.function].json, event.bytes);
+    if (event.calls > 1) json += text(R"(,"calls":{})", event.calls);
+    if (event.communicator >= 0) json += text(R"(,"communicator":{})", names[event.communicator].json);
+    if (event.peer >= 0) json += text(R"(,"peer":{})", event.peer);
+    if (event.tag >= 0) json += text(R"(,"tag":{})", event.tag);
+    return json += "}}";
+}
+
+std::string TraceFile::close() {
+    write("\n]\n");
+    if (::close(file_.release()) < 0 && error_ == 0) error_ = errno;
+    if (totals_.empty()) return "no MPI call was traced";
+
+    std::vector<std::pair<std::string, Total>> rows(totals_.begin(), totals_.end());
+    std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time; });
+    std::size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row.first.size());
+
+    std::string table = text("the trace is in {}. Totals of all ranks:\n  {:{}} {:>12} {:>12} {:>12} {:>15}",
+                             quote(path_), "call", width, "count", "seconds", "us per call", "bytes");
+    for (const auto& [function, total] : rows) {
+        const auto time = static_cast<double>(total.time);
+        table += text("\n  {:{}} {:12} {:12.6f} {:12.2f} {:15}", function, width, total.calls, time / 1e9,
+                      time / 1e3 / static_cast<double>(total.calls), total.bytes);
+    }
+    return table;
+}
+
+std::string TraceFile::failure() const {
+    return error_ == 0 ? "" : text("cannot write the trace to {}: {}", quote(path_), std::strerror(error_));
+}
+
+void TraceFile::write(std::string_view bytes) {
+    if (error_ == 0 && file_) error_ = write_fully(file_.get(), bytes);
+}
+
+}  // namespace minimpi::launcher

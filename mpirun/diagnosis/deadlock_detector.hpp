@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "mpirun/control.hpp"
+#include "mpirun/diagnosis/proof.hpp"
+#include "mpirun/diagnosis/report.hpp"
+#include "mpirun/io/event_loop.hpp"
+
+namespace minimpi::launcher {
+
+/// The coordinator's part in diagnosis. It does nothing until a rank says that it has stalled, and asks the ranks
+/// nothing until what they have said looks like a deadlock.
+class Detective {
+public:
+    struct Handlers {
+        std::function<void(const ToAgent&)> broadcast;
+        std::function<void(const std::string& message)> warn;
+        /// The job has to end. Called at most once.
+        std::function<void(const std::string& message)> deadlocked;
+    };
+    using PictureHandler = std::function<void(const Picture&)>;
+
+    Detective(EventLoop& loop, const oob::Job& job, Handlers handlers);
+
+    void hear(RankWaits news);
+    void hear(RankExited news);
+    void hear(Findings findings);
+
+    /// From now on, ranks that are stuck are of no interest while any other may still do something. `done` gets a
+    /// report when that is proved of all, or when all have waited for as long as the warning does.
+    void await_standstill(std::function<void(const std::string& report)> done);
+
+    /// Calls `done` within some seconds, even if a host does not answer.
+    void take_picture(PictureHandler done, oob::RankSet expected = {});
+
+private:
+    struct Order {
+        PictureHandler done;
+        oob::RankSet expected;
+    };
+
+    void note_progress();
+    void review_soon();
+    void review();
+    void survey();
+    void report_deadlock();
+    void check_standstill();
+    void begin_picture();
+    void finish_picture();
+
+    Handlers handlers_;
+    std::vector<std::string> hosts_;
+    std::vector<std::uint32_t> host_of_rank_;
+    Evidence evidence_;
+    std::function<void(const std::string&)> at_standstill_;
+    oob::RankSet stuck_;
+    /// No rank has told of progress for as long as the warning waits, and a survey has been sent since.
+    bool overdue_ = false;
+    bool warned_ = false;
+    Timer next_review_;
+    Timer between_surveys_;
+    Timer without_progress_;
+
+    /// The first is being worked on.
+    std::deque<Order> orders_;
+    std::uint64_t picture_survey_ = 0;
+    Picture picture_;
+    Timer picture_limit_;
+};
+
+}  // namespace minimpi::launcher

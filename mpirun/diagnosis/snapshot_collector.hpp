@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mpirun/control.hpp"
+#include "mpirun/diagnosis/messages.hpp"
+#include "mpirun/io/event_loop.hpp"
+#include "oob/protocol.hpp"
+
+namespace minimpi::launcher {
+
+/// Turns addresses into functions and source lines. It loads libdw on first use, and finds nothing without it. Reading
+/// the debug information of a large program takes a while.
+class Locator {
+public:
+    /// `memory_map` is what /proc/PID/maps holds for the process.
+    std::vector<Place> locate(std::string memory_map, std::span<const std::uint64_t> addresses);
+
+private:
+    /// By file and offset, which are the same in all ranks of a program.
+    std::map<std::pair<std::string, std::uint64_t>, Place> known_;
+};
+
+/// A line break and a line for each frame, the innermost first.
+std::string backtrace_of(const oob::Crash& crash);
+
+/// An agent's part in diagnosis: it surveys the ranks of its host, and finds their source lines, which only that host
+/// can. It never disturbs a rank: one that is busy finds the question when it next waits.
+class Examiner {
+public:
+    struct Ranks {
+        /// All of the host's, in order, with their phases and process ids.
+        std::function<std::vector<RankState>()> list;
+        std::function<void(int rank, oob::Survey)> send;
+    };
+
+    /// `uplink` outlives this.
+    Examiner(EventLoop& loop, const Uplink& uplink, Ranks ranks);
+
+    void survey(oob::Survey survey);
+    void examine(Examine request);
+
+    /// Throws wire::Malformed if `snapshot` names a rank that a job of that size does not have.
+    void hear(int rank, oob::Snapshot snapshot, int job_size);
+
+private:
+    struct Examination {
+        Examine request;
+        /// The ranks that could answer and have not, and how many of those are expected to.
+        std::map<int, bool> silent;
+        std::size_t expected = 0;
+        bool patience_is_over = false;
+        std::map<int, oob::Snapshot> answers;
+    };
+
+    void ask(int rank);
+    void conclude_when_heard();
+    void conclude();
+
+    EventLoop& loop_;
+    const Uplink& uplink_;
+    Ranks ranks_;
+    oob::Survey latest_;
+    /// The ranks that have yet to answer a survey. They get no other meanwhile, so that none pile up.
+    std::set<int> unanswered_;
+    std::optional<Examination> examination_;
+    Timer patience_{loop_};
+    Worker locating_;
+};
+
+}  // namespace minimpi::launcher
