@@ -91,7 +91,7 @@ struct KillMpiUsers {};
 
 using ToAgent = std::variant<Heartbeat, Note, Prepare, Launch, Input, OutputWritten, SignalRanks, Interrupt,
                              KillUnlessHandling, TerminateRanks, KillRanks, KillMpiUsers, oob::Contacts, oob::Release,
-                             oob::Survey, Examine, oob::TraceWritten, oob::NameReply>;
+                             oob::Survey, Collect, oob::TraceWritten, oob::NameReply>;
 
 // From an agent.
 
@@ -145,7 +145,7 @@ struct Finished {};
 /// A Contact is one that a rank has published. EnterBarrier stands for all ranks of the host that still run.
 using FromAgent = std::variant<Heartbeat, Note, Ready, Output, InputTaken, Notice, RankJoined, RankNeverJoined, Failure,
                                StillHandling, Finished, oob::Contact, oob::Lookup, oob::EnterBarrier, RankWaits,
-                               RankExited, Findings, oob::TraceBatch, oob::NameRequest>;
+                               RankExited, HostState, oob::TraceBatch, oob::NameRequest>;
 
 /// How an agent sends. It never calls back into the agent.
 using Uplink = std::function<void(FromAgent)>;

@@ -3,14 +3,14 @@
 namespace minimpi {
 
 template <class T>
-struct Link {
+struct ListNode {
     T* previous = nullptr;
     T* next = nullptr;
 };
 
 /// A doubly linked list through a member of its items. It owns nothing and allocates nothing, and no item points back
 /// at it, so it can be moved by copying.
-template <class T, Link<T> T::*link>
+template <class T, ListNode<T> T::*link>
 class List {
 public:
     bool empty() const { return first_ == nullptr; }

@@ -12,7 +12,7 @@ namespace minimpi::world {
 
 /// Starts what looks on while the program runs. Later calls do nothing.
 inline void start_onlookers(Process& process) {
-    diagnosis::bear_witness(process);
+    diagnosis::report_stalls(process);
     check::start();
     trace::start(process);
 }

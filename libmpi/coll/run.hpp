@@ -41,7 +41,7 @@ private:
         collectives::Address peer;
         /// Where a receive's size goes, if the algorithm checks it.
         std::size_t* size = nullptr;
-        Link<Step> link;
+        ListNode<Step> link;
     };
     using SendStep = Step<engine::Send>;
     using ReceiveStep = Step<engine::Receive>;

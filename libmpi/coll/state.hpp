@@ -66,7 +66,7 @@ private:
     /// Null unless it is in line.
     Series* series_;
     engine::Completion& waiting_;
-    Link<Turn> link_;
+    ListNode<Turn> link_;
 };
 
 /// The collectives of a communicator that all ranks must begin in one order, and the board on which they take turns.

@@ -87,12 +87,12 @@ constinit Mutex mutex;
 /// How often in a row the owner has released the mutex.
 constinit unsigned owners_turns = 0;
 
-constinit const detail::Thread* watchman = nullptr;
+constinit const detail::Thread* poller = nullptr;
 /// Made when a thread first sleeps.
-constinit int watchman_alarm = -1;
+constinit int poller_alarm = -1;
 constinit bool alarm_rung = false;
 
-/// Changes whenever the threads behind the watchman are woken.
+/// Changes whenever the threads behind the poller are woken.
 constinit Futex wakings{0};
 constinit int threads_behind = 0;
 
@@ -137,7 +137,7 @@ bool try_acquire_mutex() {
 }
 
 void release_mutex() {
-    if (!this_thread.is_owner || watchman || threads_behind > 0) {
+    if (!this_thread.is_owner || poller || threads_behind > 0) {
         owners_turns = 0;
     } else if (++owners_turns == turns_before_bias) {
         owners_turns = 0;
@@ -175,27 +175,27 @@ void detail::wake_sleepers() {
         wakings.fetch_add(1, std::memory_order_relaxed);
         futex_wake(wakings, std::numeric_limits<int>::max());
     }
-    if (watchman && !std::exchange(alarm_rung, true)) ::eventfd_write(watchman_alarm, 1);
+    if (poller && !std::exchange(alarm_rung, true)) ::eventfd_write(poller_alarm, 1);
 }
 
-// This thread is the watchman itself if a signal handler calls MPI.
-bool has_watchman() { return watchman && watchman != &this_thread; }
+// This thread is the poller itself if a signal handler calls MPI.
+bool has_poller() { return poller && poller != &this_thread; }
 
 void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit) {
-    if (watchman_alarm < 0) watchman_alarm = checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
-    descriptors.push_back({watchman_alarm, POLLIN, 0});
-    watchman = &this_thread;
+    if (poller_alarm < 0) poller_alarm = checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
+    descriptors.push_back({poller_alarm, POLLIN, 0});
+    poller = &this_thread;
     release();
     ::poll(descriptors.data(), descriptors.size(), static_cast<int>(limit.count()));
     acquire();
-    watchman = nullptr;
+    poller = nullptr;
     if (std::exchange(alarm_rung, false)) {
         eventfd_t rings = 0;
-        ::eventfd_read(watchman_alarm, &rings);
+        ::eventfd_read(poller_alarm, &rings);
     }
 }
 
-void sleep_behind_watchman(std::chrono::milliseconds limit) {
+void sleep_behind_poller(std::chrono::milliseconds limit) {
     const timespec time{limit.count() / 1000, limit.count() % 1000 * 1'000'000};
     const std::uint32_t seen = wakings.load(std::memory_order_relaxed);
     ++threads_behind;

@@ -113,13 +113,13 @@ inline void wake_sleepers() {
 }
 
 /// Whether another thread is in `sleep_on`.
-bool has_watchman();
+bool has_poller();
 
 /// Sleeps without the lock until a descriptor is ready, `wake_sleepers` is called, or `limit` has passed. One thread at
 /// a time does this, for all.
 void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit);
 
 /// Sleeps without the lock until `wake_sleepers` is called or `limit` has passed.
-void sleep_behind_watchman(std::chrono::milliseconds limit);
+void sleep_behind_poller(std::chrono::milliseconds limit);
 
 }  // namespace minimpi::lock

@@ -12,9 +12,9 @@ namespace minimpi::engine {
 constexpr std::chrono::milliseconds longest_sleep(1000);
 constexpr std::chrono::milliseconds nap(1);
 
-Engine::Engine(ProcessName self, int job_size, const Pace& pace, Surroundings& surroundings)
+Engine::Engine(ProcessName self, int job_size, const Backoff& backoff, Surroundings& surroundings)
     : inbound_(scheduler_, outbound_, credit::pool(job_size)),
-      pace_(pace),
+      backoff_(backoff),
       surroundings_(surroundings),
       self_(self),
       window_(credit::window(job_size)) {}
@@ -81,9 +81,9 @@ bool Engine::progress() {
 bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
     if (done()) return true;
     if (progress()) return done();
-    if (const Pace::Step step = pace_.next_step_in_test(); step != Pace::Step::spin) {
-        const bool naps = step == Pace::Step::sleep && !lock::has_watchman();
-        naps ? sleep(done, [] { return nap; }) : pace_.yield();
+    if (const Backoff::Step step = backoff_.next_step_in_test(); step != Backoff::Step::spin) {
+        const bool naps = step == Backoff::Step::sleep && !lock::has_poller();
+        naps ? sleep(done, [] { return nap; }) : backoff_.yield();
         progress();
     }
     if (done()) return true;
@@ -92,26 +92,26 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
 }
 
 void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook) {
-    Pace::Lull lull;
-    bool told_watchman = false;
+    Backoff::Idleness idleness;
+    bool told_poller = false;
     ++activity_;
     while (!done()) {
         if (progress()) {
-            lull = {};
+            idleness = {};
             if (lock::contended()) lock::pass_around();
             continue;
         }
-        switch (outlook == Outlook::late ? Pace::Step::sleep : pace_.next_step(lull)) {
-            case Pace::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
-            case Pace::Step::yield: pace_.yield(); break;
-            case Pace::Step::sleep:
-                if (!lock::has_watchman()) {
+        switch (outlook == Outlook::late ? Backoff::Step::sleep : backoff_.next_step(idleness)) {
+            case Backoff::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
+            case Backoff::Step::yield: backoff_.yield(); break;
+            case Backoff::Step::sleep:
+                if (!lock::has_poller()) {
                     sleep(done, [&] { return observer_ ? observer_->before_sleep(explain) : longest_sleep; });
                     break;
                 }
-                // The watchman has to arm again for what this thread has begun, but only once, as it wakes us in turn.
-                if (!std::exchange(told_watchman, true)) lock::wake_sleepers();
-                lock::sleep_behind_watchman(longest_sleep);
+                // The poller has to arm again for what this thread has begun, but only once, as it wakes us in turn.
+                if (!std::exchange(told_poller, true)) lock::wake_sleepers();
+                lock::sleep_behind_poller(longest_sleep);
                 break;
         }
     }

@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
+#include "libmpi/engine/backoff.hpp"
 #include "libmpi/engine/inbound.hpp"
 #include "libmpi/engine/observer.hpp"
 #include "libmpi/engine/outbound.hpp"
-#include "libmpi/engine/pace.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::engine {
@@ -42,7 +42,7 @@ protected:
 /// call makes progress.
 class Engine final : public transports::Listener {
 public:
-    Engine(ProcessName self, int job_size, const Pace& pace, Surroundings& surroundings);
+    Engine(ProcessName self, int job_size, const Backoff& backoff, Surroundings& surroundings);
 
     /// In order of preference. Other threads may be waiting.
     void add_transport(std::unique_ptr<transports::Transport> transport);
@@ -132,7 +132,7 @@ private:
     Scheduler scheduler_;
     Outbound outbound_{scheduler_};
     Inbound inbound_;
-    Pace pace_;
+    Backoff backoff_;
     Surroundings& surroundings_;
     Observer* observer_ = nullptr;
     transports::Transport* host_transport_ = nullptr;

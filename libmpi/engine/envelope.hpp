@@ -47,7 +47,7 @@ class EnvelopeIndex {
 public:
     /// A member of each item that can be indexed.
     struct Entry {
-        Link<Entry> link;
+        ListNode<Entry> link;
         /// Null while not in the index.
         void* item = nullptr;
     };

@@ -42,13 +42,13 @@ void log_match(const Envelope& envelope, std::size_t size, const char* outcome) 
 }  // namespace
 
 /// Pushed data on its way in: straight to a receive if it can, or else to a message, which a receive may wait for.
-struct Landing final : transports::BulkTransfer, pool::Pooled {
-    Landing(Inbound& owner, Peer& from, const frames::Push& frame)
+struct PushedData final : transports::BulkTransfer, pool::Pooled {
+    PushedData(Inbound& owner, Peer& from, const frames::Push& frame)
         : inbound(owner), peer(from), size(frame.size), sender_waits(frame.sender_waits != 0) {}
 
     void on_transferred() override {
-        const std::unique_ptr<Landing> self(this);
-        inbound.on_landed(*this);
+        const std::unique_ptr<PushedData> self(this);
+        inbound.on_pushed_data(*this);
     }
 
     Inbound& inbound;
@@ -121,32 +121,32 @@ void Inbound::on_begin(Peer& peer, const frames::Begin& frame, ByteView data) {
 
 void Inbound::on_push(Peer& peer, const frames::Push& frame) {
     require(frame.size > 0 && frame.size <= peer.push_limit_);
-    auto* landing = new Landing(*this, peer, frame);
-    Receive* receive = landing->receive = posted_.take(frame.envelope);
+    auto* pushed = new PushedData(*this, peer, frame);
+    Receive* receive = pushed->receive = posted_.take(frame.envelope);
     if (receive) match(*receive, frame.envelope, frame.size);
     log_match(frame.envelope, frame.size, receive ? "matched" : "unexpected");
     if (receive && receive->data.contiguous() && !receive->truncated()) {
-        return require(peer.channel_.fetch(frame.ticket, {receive->data.data(), frame.size}, *landing));
+        return require(peer.channel_.fetch(frame.ticket, {receive->data.data(), frame.size}, *pushed));
     }
     Message& message = keep(peer, frame.head.message, frame.envelope, frame.size, true);
     if (receive) unexpected_.remove(message);
-    message.landing = landing;
-    landing->message = &message;
-    require(peer.channel_.fetch(frame.ticket, {message.data(), frame.size}, *landing));
+    message.pushed = pushed;
+    pushed->message = &message;
+    require(peer.channel_.fetch(frame.ticket, {message.data(), frame.size}, *pushed));
 }
 
-void Inbound::on_landed(const Landing& landing) {
-    Peer& peer = landing.peer;
+void Inbound::on_pushed_data(const PushedData& pushed) {
+    Peer& peer = pushed.peer;
     ++peer.frames_received_;
-    peer.frames_sent_ += landing.sender_waits;
-    peer.bytes_received_ += landing.size;
-    if (!landing.message) {
-        landing.receive->end();
-        return owe_credit(peer, credit::cost(landing.size));
+    peer.frames_sent_ += pushed.sender_waits;
+    peer.bytes_received_ += pushed.size;
+    if (!pushed.message) {
+        pushed.receive->end();
+        return owe_credit(peer, credit::cost(pushed.size));
     }
-    landing.message->landing = nullptr;
-    landing.message->arrived = landing.size;
-    if (landing.receive) consume(*landing.message, *landing.receive);
+    pushed.message->pushed = nullptr;
+    pushed.message->arrived = pushed.size;
+    if (pushed.receive) consume(*pushed.message, *pushed.receive);
 }
 
 void Inbound::on_announce(Peer& peer, const frames::Announce& frame) {
@@ -179,7 +179,7 @@ void Inbound::on_recall(Peer& peer, const frames::Recall& frame) {
         message = UnexpectedMessages::Order::after(*message);
     }
     // The parts that are still to come would have nowhere to go.
-    const bool succeeded = message && message != peer.begun_message_ && !message->landing;
+    const bool succeeded = message && message != peer.begun_message_ && !message->pushed;
     const frames::Recalled answer{
         .recall = frame.recall, .succeeded = succeeded, .send = succeeded ? message->send : 0};
     if (succeeded) {
@@ -255,8 +255,8 @@ bool Inbound::accept_part(Receive& receive, ByteView data) {
 }
 
 [[gnu::flatten]] void Inbound::consume(Message& message, Receive& receive) {
-    if (message.landing) {
-        message.landing->receive = &receive;
+    if (message.pushed) {
+        message.pushed->receive = &receive;
         return match(receive, message.envelope, message.size);
     }
     Peer& peer = *message.sender;

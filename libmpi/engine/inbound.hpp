@@ -36,12 +36,12 @@ public:
     const UnexpectedMessages& unexpected() const { return unexpected_; }
 
 private:
-    friend Landing;
+    friend PushedData;
 
     void on_other_frame(Peer& peer, ByteView frame);
     void on_begin(Peer& peer, const frames::Begin& frame, ByteView data);
     void on_push(Peer& peer, const frames::Push& frame);
-    void on_landed(const Landing& landing);
+    void on_pushed_data(const PushedData& pushed);
     void on_announce(Peer& peer, const frames::Announce& frame);
     static void on_data(Peer& peer, const frames::Data& frame, ByteView data);
     void on_recall(Peer& peer, const frames::Recall& frame);

@@ -18,7 +18,7 @@ namespace minimpi::engine {
 
 using datatypes::Buffer;
 class Peer;
-struct Landing;
+struct PushedData;
 
 /// Names a send or receive in frames. Only the process that made it can use it.
 using Token = std::uint64_t;
@@ -73,7 +73,7 @@ public:
     bool synchronous;
     /// Unless 0, a word for the receiver. Such a send must be synchronous, and its data waits for the match.
     std::uint64_t label = 0;
-    Link<Send> queue_link;
+    ListNode<Send> queue_link;
 
 private:
     friend class Outbound;
@@ -124,7 +124,7 @@ public:
 
     Buffer data;
     Envelope pattern;
-    Link<Receive> posting_link;
+    ListNode<Receive> posting_link;
 
 private:
     friend class Inbound;
@@ -158,10 +158,10 @@ struct Message {
     bool on_loan = false;
     std::size_t arrived = 0;
     /// Set while the data is being pushed.
-    Landing* landing = nullptr;
+    PushedData* pushed = nullptr;
     std::optional<transports::Ticket> ticket;
 
-    Link<Message> arrival_link;
+    ListNode<Message> arrival_link;
     std::array<EnvelopeIndex::Entry, shape_count> index_entries;
 
     std::byte* data() { return reinterpret_cast<std::byte*>(this + 1); }

@@ -83,7 +83,7 @@ public:
     /// Wakes a peer on this host, if it sleeps, to look at memory that it shares with this process.
     void nudge() { channel_.nudge(); }
 
-    Link<Peer> backlog_link;
+    ListNode<Peer> backlog_link;
 
 private:
     friend class Outbound;

@@ -15,7 +15,7 @@ public:
     /// operations, run user callbacks and delete itself. It must not wait or throw.
     virtual void resume() = 0;
 
-    Link<Continuation> ready_link;
+    ListNode<Continuation> ready_link;
 
 protected:
     ~Continuation() = default;
@@ -40,7 +40,7 @@ public:
     /// Whether it may come to hold within a millisecond by time alone, for which nobody nudges.
     virtual bool waits_for_time() const { return false; }
 
-    Link<Watch> watch_link;
+    ListNode<Watch> watch_link;
     Completion* completion = nullptr;
 
 protected:

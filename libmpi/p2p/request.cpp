@@ -10,7 +10,7 @@ struct FreedRequest final : engine::Continuation, pool::Pooled {
     void resume() override;
 
     std::unique_ptr<Request> request;
-    Link<FreedRequest> link;
+    ListNode<FreedRequest> link;
 };
 
 using FreedRequests = List<FreedRequest, &FreedRequest::link>;

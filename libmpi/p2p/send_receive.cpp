@@ -192,7 +192,7 @@ void send_and_wait(const Outgoing& outgoing, SendMode mode) {
     const Ref<Communicator> comm(&outgoing.comm);
     const datatypes::LayoutRef layout(outgoing.data.layout);
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope(), mode == SendMode::synchronous);
-    send.attended = true;
+    send.awaited = true;
     engine::Completion completion;
     comm->engine().start(send, completion);
     comm->engine().wait(completion, [&](Needs& needs) { needs.send(send, *comm); });
@@ -209,7 +209,7 @@ void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* st
     const datatypes::LayoutRef sent_layout(outgoing.data.layout);
     const datatypes::LayoutRef received_layout(incoming.data.layout);
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope());
-    send.attended = true;
+    send.awaited = true;
     engine::Receive receive(incoming.data, incoming.pattern());
     engine::Completion completion;
     comm->engine().start(send, completion);

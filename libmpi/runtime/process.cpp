@@ -96,8 +96,8 @@ Process::Process(std::unique_ptr<oob::Client> client)
       neighbours_(neighbours_in(job())),
       pid_(::getpid()),
       cpus_(std::max(usable_cpus(), usable_cpus(job().launcher))),
-      engine_(job().self, job().size, engine::Pace(ranks_on_host(), cpus_, [] { return cgroup::cpu_quota(); }), *this) {
-}
+      engine_(job().self, job().size, engine::Backoff(ranks_on_host(), cpus_, [] { return cgroup::cpu_quota(); }),
+              *this) {}
 
 Process::~Process() = default;
 

@@ -79,7 +79,7 @@ public:
     /// Reports the oldest receive that nothing has matched, if there is one.
     static void report_unmatched();
 
-    Link<Transfer> link;
+    ListNode<Transfer> link;
 
 private:
     struct Stretch {

@@ -72,7 +72,7 @@ public:
                {origin_});
     }
 
-    Link<Expectation> link;
+    ListNode<Expectation> link;
 
 private:
     void conclude() override;

@@ -145,9 +145,9 @@ bool has_threads() {
     return users_threads != 1;
 }
 
-class Witness final : public engine::Observer {
+class StallReporter final : public engine::Observer {
 public:
-    explicit Witness(Process& process) : process_(process) {}
+    explicit StallReporter(Process& process) : process_(process) {}
 
     milliseconds before_sleep(Explanation explain) override {
         const milliseconds now = coarse_time();
@@ -227,9 +227,9 @@ private:
 
 }  // namespace
 
-void bear_witness(Process& process) {
-    static Immortal<Witness> witness(process);
-    process.engine().set_observer(*witness);
+void report_stalls(Process& process) {
+    static Immortal<StallReporter> reporter(process);
+    process.engine().set_observer(*reporter);
 }
 
 }  // namespace minimpi::diagnosis

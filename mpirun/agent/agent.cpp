@@ -21,13 +21,12 @@ Agent::Agent(EventLoop& loop, Signals& signals, Uplink uplink)
     : loop_(loop),
       signals_(signals),
       uplink_(std::move(uplink)),
-      reception_(loop,
-                 {[this](const auto& visitor, oob::FromRank message) { this->serve(visitor, std::move(message)); },
-                  [this](const Visitor& visitor) { visitor_left(visitor); }}),
+      oob_server_(loop, {[this](const auto& client, oob::FromRank message) { this->serve(client, std::move(message)); },
+                         [this](const OobConnection& client) { client_left(client); }}),
       output_(loop, uplink_, [this] { finish_when_over(); }),
-      examiner_(loop, uplink_,
-                {[this] { return rank_states(); },
-                 [this](int rank, oob::Survey survey) { ranks_.at(rank).member->send(survey); }}) {}
+      collector_(loop, uplink_,
+                 {[this] { return rank_states(); },
+                  [this](int rank, oob::Survey survey) { ranks_.at(rank).member->send(survey); }}) {}
 
 void Agent::receive(ToAgent message) {
     if (!finished_) std::visit([this](auto& alternative) { this->handle(std::move(alternative)); }, message);
@@ -71,7 +70,7 @@ void Agent::list_ranks() {
 void Agent::start_ranks() {
     for (const auto& entry : ranks_) {
         const int program = entry.second.program;
-        executables_.try_emplace(program, launch_.programs[program], launch_.environment, reception_.address());
+        executables_.try_emplace(program, launch_.programs[program], launch_.environment, oob_server_.address());
     }
     std::vector<CpuList> cpus;
     try {
@@ -143,8 +142,8 @@ public:
           channel_(duplicate(loop, STDIN_FILENO), duplicate(loop, STDOUT_FILENO), oob::FrameReader(),
                    {.received = [this](ByteView frame) { receive(wire::decode<ToAgent>(frame)); },
                     .ended = [](const std::string& garbage) { std::exit(garbage.empty() ? 0 : failure_status); },
-                    .heard = [this] { pulse_.heard(); }}),
-          pulse_(
+                    .heard = [this] { heartbeats_.heard(); }}),
+          heartbeats_(
               loop, [this] { send(Heartbeat{}); },
               [] { throw std::runtime_error("mpirun was silent for longer than MINIMPI_NETWORK_TIMEOUT"); }),
           agent_(loop, signals_, [this](const FromAgent& message) { send(message); }) {}
@@ -163,18 +162,18 @@ private:
     void receive(ToAgent message) {
         if (const auto* prepare = std::get_if<Prepare>(&message)) {
             timeout_ = Seconds(prepare->network_timeout);
-            pulse_.start(timeout_);
+            heartbeats_.start(timeout_);
         } else if (const auto* request = std::get_if<SignalRanks>(&message)) {
             // mpirun stops together with its ranks, for as long as the user likes.
-            if (request->signal == SIGTSTP) pulse_.stop();
-            if (request->signal == SIGCONT) pulse_.start(timeout_);
+            if (request->signal == SIGTSTP) heartbeats_.stop();
+            if (request->signal == SIGCONT) heartbeats_.start(timeout_);
         }
         agent_.receive(std::move(message));
     }
 
     Signals signals_;
     Channel channel_;
-    Pulse pulse_;
+    HeartbeatMonitor heartbeats_;
     Seconds timeout_{};
     Agent agent_;
 };

@@ -45,7 +45,7 @@ private:
         bool accounted_for = false;
         std::optional<RankProcess> process;
         /// The process that joined: the one that was started, or a descendant.
-        std::shared_ptr<Visitor> member;
+        std::shared_ptr<OobConnection> member;
         std::optional<Relay> relay;
         std::optional<int> looking_up;
         std::optional<oob::Crash> crash;
@@ -69,10 +69,10 @@ private:
     void handle(OutputWritten written) { output_.acknowledge(written); }
     void handle(oob::Contacts contacts) { contacts_.add(std::move(contacts)); }
     void handle(oob::Release);
-    void handle(oob::Survey survey) { examiner_.survey(survey); }
+    void handle(oob::Survey survey) { collector_.survey(survey); }
     void handle(oob::TraceWritten written) { ranks_.at(written.rank).member->send(written); }
     void handle(const oob::NameReply& reply) { names_.answer(reply); }
-    void handle(Examine request) { examiner_.examine(std::move(request)); }
+    void handle(Collect request) { collector_.collect(std::move(request)); }
 
     // Starting: agent.cpp.
     void list_ranks();
@@ -97,10 +97,10 @@ private:
     const std::string& host() const { return launch_.job.hosts.at(launch_.host); }
 
     // From ranks: serving.cpp.
-    void serve(const std::shared_ptr<Visitor>& visitor, oob::FromRank message);
-    void join(const std::shared_ptr<Visitor>& visitor, const oob::Join& request);
+    void serve(const std::shared_ptr<OobConnection>& client, oob::FromRank message);
+    void join(const std::shared_ptr<OobConnection>& client, const oob::Join& request);
     void welcome(Rank& rank);
-    oob::ToRank environment_of(const Visitor& visitor) const;
+    oob::ToRank environment_of(const OobConnection& client) const;
     static void serve(Rank& rank, const oob::Join&);
     static void serve(Rank& rank, oob::RecoverEnvironment);
     void serve(Rank& rank, oob::Publish publish);
@@ -114,22 +114,22 @@ private:
     void serve(Rank& rank, oob::NameRequest request) { names_.ask(rank.member, std::move(request)); }
     static void serve(Rank& rank, oob::Crash crash) { rank.crash = std::move(crash); }
     std::vector<RankState> rank_states() const;
-    void visitor_left(const Visitor& visitor);
+    void client_left(const OobConnection& client);
     void report_barrier_when_full();
 
     EventLoop& loop_;
     Signals& signals_;
     Uplink uplink_;
     Launch launch_;
-    Reception reception_;
+    OobServer oob_server_;
     UniqueFd shared_memory_;
     /// Of the programs that run here, by their numbers.
     std::map<int, Executable> executables_;
     std::map<int, Rank> ranks_;
     OutputPipes output_;
     ContactCache contacts_{uplink_};
-    NameDesk names_{uplink_};
-    Examiner examiner_;
+    NameProxy names_{uplink_};
+    SnapshotCollector collector_;
     Descriptor input_;
     WriteQueue input_queue_{input_};
 

@@ -11,11 +11,11 @@
 
 namespace minimpi::launcher {
 
-void Visitor::send(const oob::ToRank& message, std::vector<UniqueFd> descriptors) {
+void OobConnection::send(const oob::ToRank& message, std::vector<UniqueFd> descriptors) {
     channel->send(oob::encode_frame(message), std::move(descriptors));
 }
 
-Reception::Reception(EventLoop& loop, Handlers handlers)
+OobServer::OobServer(EventLoop& loop, Handlers handlers)
     : loop_(loop),
       handlers_(std::move(handlers)),
       address_(oob::unique_name(oob::agent_address_prefix(::getpid()))),
@@ -23,7 +23,7 @@ Reception::Reception(EventLoop& loop, Handlers handlers)
     accept_all();
 }
 
-void Reception::accept_all() {
+void OobServer::accept_all() {
     while (UniqueFd socket{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
         const ucred peer = oob::peer_of(socket.get());
         if (peer.uid == ::geteuid()) admit(std::move(socket), peer.pid);
@@ -32,53 +32,53 @@ void Reception::accept_all() {
     listener_.when_readable([this] { accept_all(); });
 }
 
-void Reception::admit(UniqueFd socket, pid_t pid) {
-    auto owner = std::make_shared<Visitor>();
-    Visitor* visitor = owner.get();
-    visitors_.emplace(visitor, std::move(owner));
-    visitor->pid = pid;
+void OobServer::admit(UniqueFd socket, pid_t pid) {
+    auto owner = std::make_shared<OobConnection>();
+    OobConnection* client = owner.get();
+    clients_.emplace(client, std::move(owner));
+    client->pid = pid;
     Channel::Handlers handlers{.received =
-                                   [this, visitor](ByteView frame) {
-                                       handlers_.received(visitors_.at(visitor), wire::decode<oob::FromRank>(frame));
+                                   [this, client](ByteView frame) {
+                                       handlers_.received(clients_.at(client), wire::decode<oob::FromRank>(frame));
                                    },
                                .ended =
-                                   [this, visitor](const std::string&) {
-                                       handlers_.left(*visitor);
-                                       loop_.post([this, visitor] { visitors_.erase(visitor); });
+                                   [this, client](const std::string&) {
+                                       handlers_.left(*client);
+                                       loop_.post([this, client] { clients_.erase(client); });
                                    }};
-    visitor->channel.emplace(Descriptor(loop_, std::move(socket)), Descriptor(),
-                             oob::FrameReader(oob::longest_frame_from_rank), std::move(handlers));
+    client->channel.emplace(Descriptor(loop_, std::move(socket)), Descriptor(),
+                            oob::FrameReader(oob::longest_frame_from_rank), std::move(handlers));
 }
 
-void NameDesk::ask(const std::shared_ptr<Visitor>& visitor, oob::NameRequest request) {
-    unanswered_.push_back({visitor, request});
+void NameProxy::ask(const std::shared_ptr<OobConnection>& client, oob::NameRequest request) {
+    unanswered_.push_back({client, request});
     uplink_(std::move(request));
 }
 
-void NameDesk::answer(const oob::NameReply& reply) {
+void NameProxy::answer(const oob::NameReply& reply) {
     if (unanswered_.empty()) throw wire::Malformed("an answer to no question");
     const Question question = std::move(unanswered_.front());
     unanswered_.pop_front();
-    if (question.visitor) question.visitor->send(reply);
+    if (question.client) question.client->send(reply);
     if (!reply.refusal.empty()) return;
     if (question.request.kind == oob::NameRequest::Kind::unpublish) published_.erase(question.request.service);
     if (question.request.kind != oob::NameRequest::Kind::publish) return;
-    if (!question.visitor) return withdraw(question.request);
+    if (!question.client) return withdraw(question.request);
     published_[question.request.service] = question;
 }
 
-void NameDesk::visitor_left(const Visitor& visitor) {
+void NameProxy::client_left(const OobConnection& client) {
     for (Question& question : unanswered_) {
-        if (question.visitor.get() == &visitor) question.visitor.reset();
+        if (question.client.get() == &client) question.client.reset();
     }
     for (auto& entry : published_) {
-        if (entry.second.visitor.get() != &visitor) continue;
-        entry.second.visitor.reset();
+        if (entry.second.client.get() != &client) continue;
+        entry.second.client.reset();
         withdraw(entry.second.request);
     }
 }
 
-void NameDesk::withdraw(oob::NameRequest publication) {
+void NameProxy::withdraw(oob::NameRequest publication) {
     publication.kind = oob::NameRequest::Kind::unpublish;
     ask(nullptr, std::move(publication));
 }

@@ -14,7 +14,7 @@
 namespace minimpi::launcher {
 
 /// A process of the agent's user that has connected to it.
-struct Visitor {
+struct OobConnection {
     pid_t pid = 0;
     /// Set once it has joined the job.
     std::optional<int> rank;
@@ -24,16 +24,16 @@ struct Visitor {
 };
 
 /// The socket at which processes find their agent.
-class Reception {
+class OobServer {
 public:
     struct Handlers {
         /// May throw wire::Malformed, which ends the visit.
-        std::function<void(const std::shared_ptr<Visitor>&, oob::FromRank)> received;
-        std::function<void(const Visitor&)> left;
+        std::function<void(const std::shared_ptr<OobConnection>&, oob::FromRank)> received;
+        std::function<void(const OobConnection&)> left;
     };
 
-    Reception(EventLoop& loop, Handlers handlers);
-    Reception(const Reception&) = delete;
+    OobServer(EventLoop& loop, Handlers handlers);
+    OobServer(const OobServer&) = delete;
 
     const std::string& address() const { return address_; }
 
@@ -45,24 +45,24 @@ private:
     Handlers handlers_;
     std::string address_;
     Descriptor listener_;
-    std::unordered_map<const Visitor*, std::shared_ptr<Visitor>> visitors_;
+    std::unordered_map<const OobConnection*, std::shared_ptr<OobConnection>> clients_;
 };
 
-/// Passes visitors' requests about names to the coordinator, which answers them in order, and withdraws the names of a
-/// visitor that leaves. A visitor is a rank, or the mpirun of a job that a rank has spawned.
-class NameDesk {
+/// Passes clients' requests about names to the coordinator, which answers them in order, and withdraws the names of a
+/// client that leaves. A client is a rank, or the mpirun of a job that a rank has spawned.
+class NameProxy {
 public:
     /// `uplink` outlives this.
-    explicit NameDesk(const Uplink& uplink) : uplink_(uplink) {}
+    explicit NameProxy(const Uplink& uplink) : uplink_(uplink) {}
 
-    void ask(const std::shared_ptr<Visitor>& visitor, oob::NameRequest request);
+    void ask(const std::shared_ptr<OobConnection>& client, oob::NameRequest request);
     void answer(const oob::NameReply& reply);
-    void visitor_left(const Visitor& visitor);
+    void client_left(const OobConnection& client);
 
 private:
     struct Question {
         /// Null if it has left.
-        std::shared_ptr<Visitor> visitor;
+        std::shared_ptr<OobConnection> client;
         oob::NameRequest request;
     };
 

@@ -11,24 +11,24 @@
 
 namespace minimpi::launcher {
 
-void Agent::serve(const std::shared_ptr<Visitor>& visitor, oob::FromRank message) {
+void Agent::serve(const std::shared_ptr<OobConnection>& client, oob::FromRank message) {
     if (finished_) return;
-    if (visitor->rank) {
-        Rank& rank = ranks_.at(*visitor->rank);
+    if (client->rank) {
+        Rank& rank = ranks_.at(*client->rank);
         std::visit([&](auto& alternative) { this->serve(rank, std::move(alternative)); }, message);
     } else if (const auto* request = std::get_if<oob::Join>(&message)) {
-        join(visitor, *request);
+        join(client, *request);
     } else if (auto* question = std::get_if<oob::NameRequest>(&message)) {
-        names_.ask(visitor, std::move(*question));
+        names_.ask(client, std::move(*question));
     } else if (std::holds_alternative<oob::RecoverEnvironment>(message)) {
-        visitor->send(environment_of(*visitor));
+        client->send(environment_of(*client));
     } else {
         throw wire::Malformed("a request from a process that has not joined");
     }
 }
 
-oob::ToRank Agent::environment_of(const Visitor& visitor) const {
-    for (const ProcessStatus& ancestor : lineage_of(visitor.pid)) {
+oob::ToRank Agent::environment_of(const OobConnection& client) const {
+    for (const ProcessStatus& ancestor : lineage_of(client.pid)) {
         if (ancestor.parent != ::getpid()) continue;
         for (const auto& [number, rank] : ranks_) {
             if (rank.process->pid() != ancestor.pid) continue;
@@ -41,13 +41,13 @@ oob::ToRank Agent::environment_of(const Visitor& visitor) const {
     return oob::Refusal{"no rank has started this process"};
 }
 
-void Agent::join(const std::shared_ptr<Visitor>& visitor, const oob::Join& request) {
+void Agent::join(const std::shared_ptr<OobConnection>& client, const oob::Join& request) {
     if (request.version != oob::protocol_version) {
-        return visitor->send(oob::Refusal{"mpirun and the program's library are from different releases of MiniMPI"});
+        return client->send(oob::Refusal{"mpirun and the program's library are from different releases of MiniMPI"});
     }
     const auto found = ranks_.find(request.rank);
     if (found == ranks_.end())
-        return visitor->send(oob::Refusal{text("there is no rank {} on {}", request.rank, host())});
+        return client->send(oob::Refusal{text("there is no rank {} on {}", request.rank, host())});
     Rank& rank = found->second;
     if (rank.member || !rank.process->running()) {
         const bool follows_first = rank.member && rank.process->running() && ::kill(rank.member->pid, 0) < 0;
@@ -57,10 +57,10 @@ void Agent::join(const std::shared_ptr<Visitor>& visitor, const oob::Join& reque
                             "own mpirun",
                             rank.number)});
         }
-        return visitor->send(oob::SlotTaken{});
+        return client->send(oob::SlotTaken{});
     }
-    visitor->rank = rank.number;
-    rank.member = visitor;
+    client->rank = rank.number;
+    rank.member = client;
     rank.phase = Phase::using_mpi;
     if (!std::exchange(told_joined_, true)) uplink_(RankJoined{});
     welcome(rank);
@@ -144,7 +144,7 @@ void Agent::serve(Rank& rank, oob::TraceBatch batch) {
 }
 
 void Agent::serve(Rank& rank, oob::Snapshot snapshot) {
-    examiner_.hear(rank.number, std::move(snapshot), launch_.job.size);
+    collector_.hear(rank.number, std::move(snapshot), launch_.job.size);
 }
 
 std::vector<RankState> Agent::rank_states() const {
@@ -162,13 +162,13 @@ std::vector<RankState> Agent::rank_states() const {
 }
 
 // The exit of the process that was started tells more, but a wrapper may outlive the program that it runs.
-void Agent::visitor_left(const Visitor& visitor) {
+void Agent::client_left(const OobConnection& client) {
     if (finished_) return;
-    names_.visitor_left(visitor);
-    if (!visitor.rank) return;
-    Rank& rank = ranks_.at(*visitor.rank);
+    names_.client_left(client);
+    if (!client.rank) return;
+    Rank& rank = ranks_.at(*client.rank);
     rank.process->member_left();
-    if (rank.phase == Phase::done_with_mpi || visitor.pid == rank.process->pid() || !rank.process->running()) return;
+    if (rank.phase == Phase::done_with_mpi || client.pid == rank.process->pid() || !rank.process->running()) return;
     rank.missing.start(Seconds(0.4), [this, &rank] {
         fail(rank, Failure::Kind::rank, failure_status,
              "ended without calling MPI_Finalize, while its wrapper runs on");

@@ -17,7 +17,7 @@
 namespace minimpi::launcher {
 namespace {
 
-class LocalLink final : public Link {
+class LocalLink final : public AgentLink {
 public:
     LocalLink(EventLoop& loop, Signals& signals, Handlers handlers)
         : loop_(loop), handlers_(std::move(handlers)), agent_(loop, signals, [this](FromAgent message) {
@@ -42,7 +42,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Link> link_locally(EventLoop& loop, Signals& signals, Link::Handlers handlers) {
+std::unique_ptr<AgentLink> link_locally(EventLoop& loop, Signals& signals, AgentLink::Handlers handlers) {
     return std::make_unique<LocalLink>(loop, signals, std::move(handlers));
 }
 
@@ -77,12 +77,12 @@ void restore_echo() {
     ::tcsetattr(terminal.get(), TCSANOW, &modes);
 }
 
-class RemoteLink final : public Link {
+class RemoteLink final : public AgentLink {
 public:
     RemoteLink(EventLoop& loop, Signals& signals, const RemoteStart& how, const Host& host, Handlers handlers)
         : handlers_(std::move(handlers)),
           host_(host.name),
-          pulse_(
+          heartbeats_(
               loop, [this] { beat(); }, [this] { on_silence(); }),
           last_chance_(loop) {
         const AgentCommand command(how, host);
@@ -96,7 +96,7 @@ public:
         to_agent_ = Descriptor(loop, std::move(input.writing));
         from_agent_ = Descriptor(loop, std::move(output.reading));
         errors_ = Descriptor(loop, std::move(errors.reading));
-        pulse_.start(Seconds(settings().network_timeout));
+        heartbeats_.start(Seconds(settings().network_timeout));
         await_marker();
         watch_errors();
     }
@@ -146,7 +146,7 @@ private:
                     give_up("its agent's output was mixed with " + garbage);
                 },
             // A large message on a slow link is a sign of life before it is whole.
-            .heard = [this] { pulse_.heard(); }};
+            .heard = [this] { heartbeats_.heard(); }};
         channel_.emplace(std::move(from_agent_), std::move(to_agent_), oob::FrameReader(), std::move(handlers));
         for (Bytes& frame : std::exchange(early_frames_, {})) channel_->send(std::move(frame));
     }
@@ -177,7 +177,7 @@ private:
 
     /// The link ends when the process does, whose status and last words may explain why.
     void hang_up(Seconds patience) {
-        pulse_.stop();
+        heartbeats_.stop();
         to_agent_.close();
         from_agent_.close();
         if (channel_) channel_->close();
@@ -215,7 +215,7 @@ private:
     std::string banner_;
     std::string last_words_;
     std::string trouble_;
-    Pulse pulse_;
+    HeartbeatMonitor heartbeats_;
     Timer last_chance_;
     bool closed_ = false;
     bool never_answered_ = false;
@@ -224,8 +224,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Link> link_remotely(EventLoop& loop, Signals& signals, const RemoteStart& how, const Host& host,
-                                    Link::Handlers handlers) {
+std::unique_ptr<AgentLink> link_remotely(EventLoop& loop, Signals& signals, const RemoteStart& how, const Host& host,
+                                         AgentLink::Handlers handlers) {
     return std::make_unique<RemoteLink>(loop, signals, how, host, std::move(handlers));
 }
 

@@ -9,7 +9,7 @@
 namespace minimpi::launcher {
 
 /// The coordinator's way to one agent. Handlers run from the event loop, never from within a call of these.
-class Link {
+class AgentLink {
 public:
     struct Handlers {
         std::function<void(FromAgent)> received;
@@ -17,7 +17,7 @@ public:
         std::function<void(const std::string& trouble)> ended;
     };
 
-    virtual ~Link() = default;
+    virtual ~AgentLink() = default;
 
     virtual void send(ToAgent message) = 0;
 
@@ -29,11 +29,11 @@ public:
 };
 
 /// Runs the agent in this process.
-std::unique_ptr<Link> link_locally(EventLoop& loop, Signals& signals, Link::Handlers handlers);
+std::unique_ptr<AgentLink> link_locally(EventLoop& loop, Signals& signals, AgentLink::Handlers handlers);
 
 /// Starts the agent on `host`, and talks to it over the standard input and output of ssh or srun. Throws
 /// std::runtime_error.
-std::unique_ptr<Link> link_remotely(EventLoop& loop, Signals& signals, const RemoteStart& how, const Host& host,
-                                    Link::Handlers handlers);
+std::unique_ptr<AgentLink> link_remotely(EventLoop& loop, Signals& signals, const RemoteStart& how, const Host& host,
+                                         AgentLink::Handlers handlers);
 
 }  // namespace minimpi::launcher

@@ -38,7 +38,7 @@ void Coordinator::handle(std::size_t host, Note note) {
 
 void Coordinator::handle(std::size_t, RankExited news) {
     gone_.insert(news.rank);
-    detective_->hear(news);
+    detector_->hear(news);
 }
 
 void Coordinator::handle(std::size_t host, const Output& output) {

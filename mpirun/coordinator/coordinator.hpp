@@ -27,7 +27,7 @@ private:
         enum class State { unused, starting, ready, running, in_barrier, closing, ended };
 
         State state = State::unused;
-        std::unique_ptr<Link> link;
+        std::unique_ptr<AgentLink> link;
         /// For each stream, the bytes that were written and not yet acknowledged.
         std::array<std::size_t, 2> written{};
 
@@ -65,9 +65,9 @@ private:
     void handle(std::size_t, oob::Contact contact) { contacts_.add(std::move(contact)); }
     void handle(std::size_t host, oob::Lookup lookup) { contacts_.look_up(lookup.peer, host); }
     void handle(std::size_t host, oob::EnterBarrier);
-    void handle(std::size_t, RankWaits news) { detective_->hear(std::move(news)); }
+    void handle(std::size_t, RankWaits news) { detector_->hear(std::move(news)); }
     void handle(std::size_t, RankExited news);
-    void handle(std::size_t, Findings findings) { detective_->hear(std::move(findings)); }
+    void handle(std::size_t, HostState findings) { detector_->hear(std::move(findings)); }
     void handle(std::size_t host, const oob::TraceBatch& batch);
     void handle(std::size_t host, const oob::NameRequest& request) { send(host, names_.serve(request)); }
     void release_barrier_when_full();
@@ -112,8 +112,8 @@ private:
     std::optional<InputRelay> input_;
     std::optional<TraceFile> trace_;
     /// Both from the launch on.
-    std::optional<Detective> detective_;
-    std::optional<InspectionDesk> desk_;
+    std::optional<DeadlockDetector> detector_;
+    std::optional<InspectionServer> inspection_;
     /// As `cluster_.hosts`.
     std::vector<Site> sites_;
     std::array<int, static_cast<std::size_t>(State::ended) + 1> sites_in_state_{};

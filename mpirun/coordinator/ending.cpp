@@ -64,11 +64,10 @@ void Coordinator::handle(std::size_t host, Finished) {
 void Coordinator::time_is_up() {
     const std::string message = text("the job has reached its time limit of {} s", request_.time_limit);
     if (stage_ == Stage::interrupted) return stop_waiting_for_handlers(message);
-    if (!detective_ || count(State::running) + count(State::in_barrier) == 0)
-        return end_job(time_limit_status, message);
-    detective_->take_picture([this, message](const Picture& picture) {
+    if (!detector_ || count(State::running) + count(State::in_barrier) == 0) return end_job(time_limit_status, message);
+    detector_->take_job_state([this, message](const JobState& state) {
         // It may have ended by itself while the ranks were asked.
-        if (!concluded_) end_job(time_limit_status, text("{}\n{}", message, summary(picture)));
+        if (!concluded_) end_job(time_limit_status, text("{}\n{}", message, summary(state)));
     });
 }
 
@@ -104,7 +103,7 @@ void Coordinator::handle(std::size_t, const StillHandling& news) {
     next_step_.start(time_to_gather_hosts, [this] {
         console_.say(text("waiting for {} to handle {}. A second signal, or Ctrl-C, kills the job",
                           handling_.describe(), describe_signal(interrupting_signal_)));
-        detective_->await_standstill([this](const std::string& report) {
+        detector_->await_standstill([this](const std::string& report) {
             stop_waiting_for_handlers(text("the ranks that are left are stuck in MPI\n{}", report));
         });
     });

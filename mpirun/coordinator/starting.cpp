@@ -68,8 +68,8 @@ void Coordinator::contact_hosts() {
     if (hosts > 1) allow_open_files(3 * hosts + 32, 3 * hosts + 1024, text("reaching {} hosts", hosts));
     for (std::size_t host = 0; host < sites_.size(); ++host) {
         if (!needed[host]) continue;
-        Link::Handlers handlers{[this, host](FromAgent message) { receive(host, std::move(message)); },
-                                [this, host](const std::string& trouble) { link_ended(host, trouble); }};
+        AgentLink::Handlers handlers{[this, host](FromAgent message) { receive(host, std::move(message)); },
+                                     [this, host](const std::string& trouble) { link_ended(host, trouble); }};
         Site& site = sites_[host];
         site.link = cluster_.hosts[host].local
                         ? link_locally(loop_, signals_, std::move(handlers))
@@ -137,9 +137,9 @@ void Coordinator::begin_diagnosis(const oob::Job& job) {
         constexpr const char* hint = "\n  With --check, a standard send waits for its receive, however small it is.";
         end_job(deadlock_status, settings().check ? message + hint : message);
     };
-    detective_.emplace(loop_, job,
-                       Detective::Handlers{[this](const ToAgent& message) { broadcast(message); }, warn, end});
-    desk_.emplace(loop_, *detective_, job.size);
+    detector_.emplace(loop_, job,
+                      DeadlockDetector::Handlers{[this](const ToAgent& message) { broadcast(message); }, warn, end});
+    inspection_.emplace(loop_, *detector_, job.size);
 }
 
 Launch Coordinator::describe_job() {

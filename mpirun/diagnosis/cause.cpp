@@ -14,9 +14,9 @@ using oob::RankSet;
 /// Each rule gives a cause or nothing. The more particular ones come first.
 class CauseFinder {
 public:
-    CauseFinder(const Picture& picture, const WaitGraph& graph) : picture_(picture), graph_(graph) {
-        for (const RankState& state : picture.ranks) {
-            if (state.wait && (picture.stuck.empty() || picture.stuck.contains(state.rank))) {
+    CauseFinder(const JobState& job, const WaitGraph& graph) : job_(job), graph_(graph) {
+        for (const RankState& state : job.ranks) {
+            if (state.wait && (job.stuck.empty() || job.stuck.contains(state.rank))) {
                 suspects_.push_back(state.rank);
             }
         }
@@ -31,10 +31,10 @@ public:
     }
 
 private:
-    const oob::Snapshot& wait_of(int rank) const { return *picture_.ranks[rank].wait; }
+    const oob::Snapshot& wait_of(int rank) const { return *job_.ranks[rank].wait; }
 
     bool finished(int rank) const {
-        const RankState& state = picture_.ranks[rank];
+        const RankState& state = job_.ranks[rank];
         return state.wait ? in_final_barrier(*state.wait) : state.phase >= RankState::Phase::finalized;
     }
 
@@ -54,13 +54,12 @@ private:
     }
 
     std::string busy_ranks() const {
-        if (!picture_.stuck.empty()) return "";
+        if (!job_.stuck.empty()) return "";
         RankSet awaited;
-        for (const RankState& state : picture_.ranks) awaited.add(graph_.awaited_by(state.rank));
+        for (const RankState& state : job_.ranks) awaited.add(graph_.awaited_by(state.rank));
         std::vector<int> busy = awaited.list();
-        std::erase_if(busy, [&](int rank) {
-            return picture_.ranks[rank].wait || picture_.ranks[rank].looking_up || finished(rank);
-        });
+        std::erase_if(busy,
+                      [&](int rank) { return job_.ranks[rank].wait || job_.ranks[rank].looking_up || finished(rank); });
         if (busy.empty()) return "";
         return text("others wait for {}, which {} not waiting in MPI.", RankSet::of(busy).describe(),
                     busy.size() == 1 ? "is" : "are");
@@ -89,7 +88,7 @@ private:
             if (awaited.empty() || !std::ranges::all_of(awaited, [&](int peer) { return finished(peer); })) continue;
             return text("rank {} waits in {} for {}, which {} {}.", rank, wait_of(rank).call,
                         graph_.awaited_by(rank).describe(), awaited.size() == 1 ? "has" : "have",
-                        picture_.after_signal ? "ended" : "finalized");
+                        job_.after_signal ? "ended" : "finalized");
         }
         return "";
     }
@@ -130,7 +129,7 @@ private:
         return words;
     }
 
-    const Picture& picture_;
+    const JobState& job_;
     const WaitGraph& graph_;
     /// Ascending. All of them wait.
     std::vector<int> suspects_;
@@ -138,6 +137,6 @@ private:
 
 }  // namespace
 
-std::string likely_cause(const Picture& picture, const WaitGraph& graph) { return CauseFinder(picture, graph).find(); }
+std::string likely_cause(const JobState& job, const WaitGraph& graph) { return CauseFinder(job, graph).find(); }
 
 }  // namespace minimpi::launcher

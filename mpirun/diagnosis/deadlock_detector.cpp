@@ -16,7 +16,7 @@ constexpr Seconds time_for_findings{8};
 
 }  // namespace
 
-Detective::Detective(EventLoop& loop, const oob::Job& job, Handlers handlers)
+DeadlockDetector::DeadlockDetector(EventLoop& loop, const oob::Job& job, Handlers handlers)
     : handlers_(std::move(handlers)),
       hosts_(job.hosts),
       host_of_rank_(job.host_of_rank),
@@ -24,24 +24,24 @@ Detective::Detective(EventLoop& loop, const oob::Job& job, Handlers handlers)
       next_review_(loop),
       between_surveys_(loop),
       without_progress_(loop),
-      picture_limit_(loop) {}
+      job_state_limit_(loop) {}
 
-void Detective::hear(RankWaits news) {
+void DeadlockDetector::hear(RankWaits news) {
     if (evidence_.add(news.rank, std::move(news.snapshot))) note_progress();
     review_soon();
 }
 
-void Detective::hear(RankExited news) {
+void DeadlockDetector::hear(RankExited news) {
     evidence_.add_exit(news.rank);
     // An agent whose last rank exits sends no findings any more.
-    hear(Findings{picture_survey_, {{news.rank, RankState::Phase::exited}}});
+    hear(HostState{job_state_survey_, {{news.rank, RankState::Phase::exited}}});
     // Until a rank has stalled, as none does in most jobs, there is nothing to review.
     if (!overdue_ && !without_progress_.running()) return;
     note_progress();
     review_soon();
 }
 
-void Detective::note_progress() {
+void DeadlockDetector::note_progress() {
     overdue_ = false;
     without_progress_.start(Seconds(settings().hang_warning), [this] {
         overdue_ = true;
@@ -49,11 +49,11 @@ void Detective::note_progress() {
     });
 }
 
-void Detective::review_soon() {
+void DeadlockDetector::review_soon() {
     if (!next_review_.running()) next_review_.start(time_to_gather, [this] { review(); });
 }
 
-void Detective::review() {
+void DeadlockDetector::review() {
     if (!stuck_.empty()) return;
     stuck_ = stuck_ranks(evidence_.confirmed());
     if (at_standstill_ && stuck_.size() < std::ranges::count(evidence_.supposed().exited, false)) stuck_ = {};
@@ -62,7 +62,7 @@ void Detective::review() {
     check_standstill();
 }
 
-void Detective::await_standstill(std::function<void(const std::string&)> done) {
+void DeadlockDetector::await_standstill(std::function<void(const std::string&)> done) {
     at_standstill_ = std::move(done);
     stuck_ = {};
     warned_ = false;
@@ -70,72 +70,73 @@ void Detective::await_standstill(std::function<void(const std::string&)> done) {
     survey();
 }
 
-void Detective::survey() {
+void DeadlockDetector::survey() {
     handlers_.broadcast(oob::Survey{evidence_.begin_survey()});
     between_surveys_.start(time_between_surveys, [this] { review_soon(); });
 }
 
-void Detective::report_deadlock() {
+void DeadlockDetector::report_deadlock() {
     warned_ = true;
-    const auto report = [this, of_all = bool(at_standstill_)](const Picture& picture) {
-        if (of_all) return at_standstill_(summary(picture));
-        const std::string message = text("deadlock: {} of {} ranks can never continue\n{}", picture.stuck.size(),
-                                         picture.ranks.size(), summary(picture));
+    const auto report = [this, of_all = bool(at_standstill_)](const JobState& state) {
+        if (of_all) return at_standstill_(summary(state));
+        const std::string message = text("deadlock: {} of {} ranks can never continue\n{}", state.stuck.size(),
+                                         state.ranks.size(), summary(state));
         if (settings().end_deadlocks) return handlers_.deadlocked(message);
         handlers_.warn(message + "\n  The job is left running, since MINIMPI_END_DEADLOCKS is off.");
     };
-    take_picture(report, stuck_);
+    take_job_state(report, stuck_);
 }
 
-void Detective::check_standstill() {
+void DeadlockDetector::check_standstill() {
     if (!overdue_ || warned_) return;
-    const Scene scene = evidence_.confirmed();
+    const GlobalSnapshot scene = evidence_.confirmed();
     // A server may be idle for as long as it likes.
     const auto serves = [](const oob::Snapshot* wait) { return wait && wait->call == "MPI_Comm_accept"; };
     if (!at_standstill(scene) || std::ranges::any_of(scene.waits, serves)) return;
     warned_ = true;
-    const auto report = [this, of_all = bool(at_standstill_)](const Picture& picture) {
-        if (of_all) return at_standstill_(summary(picture));
+    const auto report = [this, of_all = bool(at_standstill_)](const JobState& state) {
+        if (of_all) return at_standstill_(summary(state));
         handlers_.warn(text("warning: no rank has made progress for {} s. The job may be deadlocked, and runs on\n{}",
-                            settings().hang_warning, summary(picture)));
+                            settings().hang_warning, summary(state)));
     };
-    take_picture(report, {{{0, static_cast<int>(host_of_rank_.size()) - 1}}});
+    take_job_state(report, {{{0, static_cast<int>(host_of_rank_.size()) - 1}}});
 }
 
-void Detective::take_picture(PictureHandler done, oob::RankSet expected) {
+void DeadlockDetector::take_job_state(JobStateHandler done, oob::RankSet expected) {
     orders_.push_back({std::move(done), std::move(expected)});
-    if (orders_.size() == 1) begin_picture();
+    if (orders_.size() == 1) begin_job_state();
 }
 
-void Detective::begin_picture() {
-    const Scene known = evidence_.supposed();
-    picture_ = {};
+void DeadlockDetector::begin_job_state() {
+    const GlobalSnapshot known = evidence_.supposed();
+    job_state_ = {};
     for (int rank = 0; rank < known.size(); ++rank) {
         // The agent of a host whose ranks have all exited is gone too.
-        picture_.ranks.push_back({rank, known.exited[rank] ? RankState::Phase::exited : RankState::Phase::unheard_of});
-        picture_.hosts.push_back(hosts_[host_of_rank_[rank]]);
+        job_state_.ranks.push_back(
+            {rank, known.exited[rank] ? RankState::Phase::exited : RankState::Phase::unheard_of});
+        job_state_.hosts.push_back(hosts_[host_of_rank_[rank]]);
     }
-    picture_survey_ = evidence_.begin_survey();
-    handlers_.broadcast(Examine{picture_survey_, orders_.front().expected});
-    picture_limit_.start(time_for_findings, [this] { finish_picture(); });
+    job_state_survey_ = evidence_.begin_survey();
+    handlers_.broadcast(Collect{job_state_survey_, orders_.front().expected});
+    job_state_limit_.start(time_for_findings, [this] { finish_job_state(); });
 }
 
-void Detective::hear(Findings findings) {
-    if (orders_.empty() || findings.survey != picture_survey_) return;
-    for (RankState& state : findings.ranks) picture_.ranks.at(state.rank) = std::move(state);
+void DeadlockDetector::hear(HostState findings) {
+    if (orders_.empty() || findings.survey != job_state_survey_) return;
+    for (RankState& state : findings.ranks) job_state_.ranks.at(state.rank) = std::move(state);
     const auto unheard_of = [](const RankState& state) { return state.phase == RankState::Phase::unheard_of; };
-    if (std::ranges::none_of(picture_.ranks, unheard_of)) finish_picture();
+    if (std::ranges::none_of(job_state_.ranks, unheard_of)) finish_job_state();
 }
 
-void Detective::finish_picture() {
-    picture_limit_.cancel();
+void DeadlockDetector::finish_job_state() {
+    job_state_limit_.cancel();
     // More ranks may have got stuck since the proof, and this survey has shown it.
     if (!stuck_.empty()) stuck_.add(stuck_ranks(evidence_.confirmed()));
-    picture_.stuck = stuck_;
-    picture_.after_signal = bool(at_standstill_);
-    orders_.front().done(picture_);
+    job_state_.stuck = stuck_;
+    job_state_.after_signal = bool(at_standstill_);
+    orders_.front().done(job_state_);
     orders_.pop_front();
-    if (!orders_.empty()) begin_picture();
+    if (!orders_.empty()) begin_job_state();
 }
 
 }  // namespace minimpi::launcher

@@ -12,7 +12,7 @@ namespace minimpi::launcher {
 
 /// The coordinator's part in diagnosis. It does nothing until a rank says that it has stalled, and asks the ranks
 /// nothing until what they have said looks like a deadlock.
-class Detective {
+class DeadlockDetector {
 public:
     struct Handlers {
         std::function<void(const ToAgent&)> broadcast;
@@ -20,24 +20,24 @@ public:
         /// The job has to end. Called at most once.
         std::function<void(const std::string& message)> deadlocked;
     };
-    using PictureHandler = std::function<void(const Picture&)>;
+    using JobStateHandler = std::function<void(const JobState&)>;
 
-    Detective(EventLoop& loop, const oob::Job& job, Handlers handlers);
+    DeadlockDetector(EventLoop& loop, const oob::Job& job, Handlers handlers);
 
     void hear(RankWaits news);
     void hear(RankExited news);
-    void hear(Findings findings);
+    void hear(HostState findings);
 
     /// From now on, ranks that are stuck are of no interest while any other may still do something. `done` gets a
     /// report when that is proved of all, or when all have waited for as long as the warning does.
     void await_standstill(std::function<void(const std::string& report)> done);
 
     /// Calls `done` within some seconds, even if a host does not answer.
-    void take_picture(PictureHandler done, oob::RankSet expected = {});
+    void take_job_state(JobStateHandler done, oob::RankSet expected = {});
 
 private:
     struct Order {
-        PictureHandler done;
+        JobStateHandler done;
         oob::RankSet expected;
     };
 
@@ -47,8 +47,8 @@ private:
     void survey();
     void report_deadlock();
     void check_standstill();
-    void begin_picture();
-    void finish_picture();
+    void begin_job_state();
+    void finish_job_state();
 
     Handlers handlers_;
     std::vector<std::string> hosts_;
@@ -65,9 +65,9 @@ private:
 
     /// The first is being worked on.
     std::deque<Order> orders_;
-    std::uint64_t picture_survey_ = 0;
-    Picture picture_;
-    Timer picture_limit_;
+    std::uint64_t job_state_survey_ = 0;
+    JobState job_state_;
+    Timer job_state_limit_;
 };
 
 }  // namespace minimpi::launcher

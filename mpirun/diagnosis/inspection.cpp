@@ -65,11 +65,11 @@ struct Question {
     static auto fields(auto& self) { return std::tie(self.json); }
 };
 
-std::string answer(const Question& question, const Picture& picture) {
-    if (question.json) return json_report(picture);
-    return text("Job {} has {} ranks{}\n{}", ::getpid(), picture.ranks.size(),
-                picture.stuck.empty() ? "" : text(", of which {} are deadlocked", picture.stuck.size()),
-                full_report(picture));
+std::string answer(const Question& question, const JobState& state) {
+    if (question.json) return json_report(state);
+    return text("Job {} has {} ranks{}\n{}", ::getpid(), state.ranks.size(),
+                state.stuck.empty() ? "" : text(", of which {} are deadlocked", state.stuck.size()),
+                full_report(state));
 }
 
 RunningJob choose_job(std::optional<pid_t> pid) {
@@ -83,12 +83,12 @@ RunningJob choose_job(std::optional<pid_t> pid) {
 
 }  // namespace
 
-InspectionDesk::InspectionDesk(EventLoop& loop, Detective& detective, int ranks)
-    : loop_(loop), detective_(detective), listener_(loop, oob::listen_locally(job_address(ranks))) {
+InspectionServer::InspectionServer(EventLoop& loop, DeadlockDetector& detector, int ranks)
+    : loop_(loop), detector_(detector), listener_(loop, oob::listen_locally(job_address(ranks))) {
     listener_.when_readable([this] { accept_all(); });
 }
 
-void InspectionDesk::accept_all() {
+void InspectionServer::accept_all() {
     while (UniqueFd socket{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
         if (oob::peer_of(socket.get()).uid == ::geteuid()) admit(std::move(socket));
     }
@@ -97,18 +97,16 @@ void InspectionDesk::accept_all() {
     listener_.when_readable([this] { accept_all(); });
 }
 
-void InspectionDesk::admit(UniqueFd socket) {
-    const auto visitor = visitors_.insert(visitors_.end(), std::make_shared<std::optional<Channel>>());
-    const auto received = [this, visitor](ByteView frame) {
-        detective_.take_picture([channel = *visitor, question = wire::decode<Question>(frame)](const Picture& picture) {
-            (*channel)->send(oob::encode_frame(answer(question, picture)));
+void InspectionServer::admit(UniqueFd socket) {
+    const auto client = clients_.insert(clients_.end(), std::make_shared<std::optional<Channel>>());
+    const auto received = [this, client](ByteView frame) {
+        detector_.take_job_state([channel = *client, question = wire::decode<Question>(frame)](const JobState& state) {
+            (*channel)->send(oob::encode_frame(answer(question, state)));
         });
     };
-    const auto ended = [this, visitor](const std::string&) {
-        loop_.post([this, visitor] { visitors_.erase(visitor); });
-    };
-    (*visitor)->emplace(Descriptor(loop_, std::move(socket)), Descriptor(), oob::FrameReader(KiB),
-                        Channel::Handlers{received, ended});
+    const auto ended = [this, client](const std::string&) { loop_.post([this, client] { clients_.erase(client); }); };
+    (*client)->emplace(Descriptor(loop_, std::move(socket)), Descriptor(), oob::FrameReader(KiB),
+                       Channel::Handlers{received, ended});
 }
 
 std::string inspect_job(std::optional<pid_t> pid, bool json) {

@@ -35,20 +35,20 @@ std::string text_list(const std::vector<RunningJob>& jobs);
 std::string json_list(const std::vector<RunningJob>& jobs);
 
 /// Where a job's mpirun takes such questions.
-class InspectionDesk {
+class InspectionServer {
 public:
-    /// `detective` outlives this.
-    InspectionDesk(EventLoop& loop, Detective& detective, int ranks);
-    InspectionDesk(const InspectionDesk&) = delete;
+    /// `detector` outlives this.
+    InspectionServer(EventLoop& loop, DeadlockDetector& detector, int ranks);
+    InspectionServer(const InspectionServer&) = delete;
 
 private:
     void accept_all();
     void admit(UniqueFd socket);
 
     EventLoop& loop_;
-    Detective& detective_;
+    DeadlockDetector& detector_;
     Descriptor listener_;
-    std::list<std::shared_ptr<std::optional<Channel>>> visitors_;
+    std::list<std::shared_ptr<std::optional<Channel>>> clients_;
 };
 
 /// The report on the job whose mpirun is `pid`, or on the user's only job. Throws std::runtime_error.

@@ -38,8 +38,8 @@ struct RankState {
     }
 };
 
-/// A survey that is also answered by Findings.
-struct Examine {
+/// A survey that is also answered by HostState.
+struct Collect {
     std::uint64_t survey = 0;
     /// They are known to wait, and get more time to answer than the others.
     oob::RankSet expected;
@@ -47,7 +47,7 @@ struct Examine {
 };
 
 /// About all ranks of a host.
-struct Findings {
+struct HostState {
     std::uint64_t survey = 0;
     std::vector<RankState> ranks;
     static auto fields(auto& self) { return std::tie(self.survey, self.ranks); }

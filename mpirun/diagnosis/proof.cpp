@@ -18,7 +18,7 @@ oob::Connection connection_to(const Snapshot& wait, int peer) {
 
 /// The ranks that have something under way with another waiting rank. What is under way with a rank that does not wait
 /// makes no difference: that one is live anyway, or has delivered everything before it exited.
-std::vector<bool> unsettled_ranks(const Scene& scene) {
+std::vector<bool> unsettled_ranks(const GlobalSnapshot& scene) {
     std::vector<bool> unsettled(scene.size());
     if (!scene.compare_frames) return unsettled;
     for (int rank = 0; rank < scene.size(); ++rank) {
@@ -37,7 +37,7 @@ std::vector<bool> unsettled_ranks(const Scene& scene) {
 
 class Liveness {
 public:
-    explicit Liveness(const Scene& scene) : scene_(scene) {
+    explicit Liveness(const GlobalSnapshot& scene) : scene_(scene) {
         const std::vector<bool> unsettled = unsettled_ranks(scene);
         const bool any_thread_counts =
             std::ranges::any_of(scene.waits, [](const Snapshot* wait) { return wait && wait->threads_communicate; });
@@ -107,7 +107,7 @@ private:
         return entry->second = RankSet::of(std::move(ranks));
     }
 
-    const Scene& scene_;
+    const GlobalSnapshot& scene_;
     /// Every rank is in one of the two.
     std::set<int> live_;
     std::set<int> still_;
@@ -119,9 +119,9 @@ private:
 
 }  // namespace
 
-RankSet stuck_ranks(const Scene& scene) { return Liveness(scene).find_stuck(); }
+RankSet stuck_ranks(const GlobalSnapshot& scene) { return Liveness(scene).find_stuck(); }
 
-bool at_standstill(const Scene& scene) {
+bool at_standstill(const GlobalSnapshot& scene) {
     const std::vector<bool> unsettled = unsettled_ranks(scene);
     for (int rank = 0; rank < scene.size(); ++rank) {
         if (scene.waits[rank] ? unsettled[rank] : !scene.exited[rank]) return false;
@@ -160,8 +160,8 @@ std::uint64_t Evidence::begin_survey() {
     return ++survey_;
 }
 
-Scene Evidence::supposed() const {
-    Scene scene(records_.size());
+GlobalSnapshot Evidence::supposed() const {
+    GlobalSnapshot scene(records_.size());
     scene.compare_frames = false;
     for (int rank = 0; rank < scene.size(); ++rank) {
         const Record& record = records_[rank];
@@ -172,8 +172,8 @@ Scene Evidence::supposed() const {
     return scene;
 }
 
-Scene Evidence::confirmed() const {
-    Scene scene(records_.size());
+GlobalSnapshot Evidence::confirmed() const {
+    GlobalSnapshot scene(records_.size());
     for (int rank = 0; rank < scene.size(); ++rank) {
         const Record& record = records_[rank];
         if (record.since == survey_) continue;

@@ -12,8 +12,8 @@
 namespace minimpi::launcher {
 
 /// A job at one moment, by rank.
-struct Scene {
-    explicit Scene(std::size_t size) : waits(size), exited(size) {}
+struct GlobalSnapshot {
+    explicit GlobalSnapshot(std::size_t size) : waits(size), exited(size) {}
 
     int size() const { return static_cast<int>(waits.size()); }
 
@@ -25,10 +25,10 @@ struct Scene {
 };
 
 /// A proof only if all snapshots answer surveys, and all held at one moment.
-oob::RankSet stuck_ranks(const Scene& scene);
+oob::RankSet stuck_ranks(const GlobalSnapshot& scene);
 
 /// Whether all ranks that are left wait, and nothing is under way between them.
-bool at_standstill(const Scene& scene);
+bool at_standstill(const GlobalSnapshot& scene);
 
 /// Whether a rank has begun `collective`; nothing if its snapshot does not say.
 std::optional<bool> has_begun(const oob::Snapshot& wait, const oob::Need& collective);
@@ -54,10 +54,10 @@ public:
     bool has_news() const { return has_news_; }
 
     /// Goes by each rank's last word, which may be out of date. Valid until the next change.
-    Scene supposed() const;
+    GlobalSnapshot supposed() const;
 
     /// As it was when the last survey was sent, with the ranks that have confirmed it so far.
-    Scene confirmed() const;
+    GlobalSnapshot confirmed() const;
 
 private:
     struct Record {

@@ -13,15 +13,15 @@ namespace minimpi::launcher {
 using oob::Need;
 using oob::RankSet;
 
-WaitGraph::WaitGraph(const Picture& picture) : picture_(picture) {
+WaitGraph::WaitGraph(const JobState& job) : job_(job) {
     std::vector<int> unfinished;
-    for (const RankState& state : picture.ranks) {
+    for (const RankState& state : job.ranks) {
         const bool finished = state.wait ? in_final_barrier(*state.wait) : state.phase == RankState::Phase::exited;
         if (!finished) unfinished.push_back(state.rank);
     }
     const RankSet before_final_barrier = RankSet::of(unfinished);
 
-    for (const RankState& state : picture.ranks) {
+    for (const RankState& state : job.ranks) {
         RankSet& awaited = awaited_.emplace_back();
         if (state.looking_up) awaited.add(RankSet::of({*state.looking_up}));
         if (!state.wait) continue;
@@ -44,7 +44,7 @@ const RankSet& WaitGraph::missing_from(const Need& collective) {
     // A persistent collective has been begun once it is made, whether or not it has been started since.
     std::vector<int> elsewhere;
     for (const int rank : collective.ranks.list()) {
-        const RankState& member = picture_.ranks[rank];
+        const RankState& member = job_.ranks[rank];
         if (const Need* theirs = counterpart(member, collective)) {
             if (theirs->words != collective.words) missing.push_back(rank);
         } else {
@@ -165,11 +165,11 @@ struct RankGroup {
 };
 
 /// Stuck ones first, and otherwise in the order of their lowest ranks.
-std::vector<RankGroup> group_ranks(const Picture& picture) {
+std::vector<RankGroup> group_ranks(const JobState& job) {
     std::vector<RankGroup> groups;
     std::map<std::tuple<bool, std::string, std::string>, std::size_t> positions;
-    for (const RankState& state : picture.ranks) {
-        const bool stuck = picture.stuck.contains(state.rank);
+    for (const RankState& state : job.ranks) {
+        const bool stuck = job.stuck.contains(state.rank);
         const Need* first = state.wait && !state.wait->needs.empty() ? state.wait->needs.data() : nullptr;
         const std::string collective = first && first->kind == Need::Kind::collective ? first->words : "";
         const auto [position, is_new] = positions.try_emplace({stuck, activity(state), collective}, groups.size());
@@ -180,16 +180,15 @@ std::vector<RankGroup> group_ranks(const Picture& picture) {
     return groups;
 }
 
-std::string describe_group(const Picture& picture, const WaitGraph& graph, const RankGroup& group, std::size_t room) {
+std::string describe_group(const JobState& job, const WaitGraph& graph, const RankGroup& group, std::size_t room) {
     RankSet awaited;
     for (const int rank : group.ranks) awaited.add(graph.awaited_by(rank));
     std::string words = text("\n  {}: {}", RankSet::of(group.ranks).describe(), group.activity);
     if (!awaited.empty()) words += ", waiting for " + awaited.describe();
 
-    const RankState& example = picture.ranks[group.ranks[0]];
+    const RankState& example = job.ranks[group.ranks[0]];
     const Lines lines = details(example);
-    const bool alike =
-        std::ranges::all_of(group.ranks, [&](int rank) { return details(picture.ranks[rank]) == lines; });
+    const bool alike = std::ranges::all_of(group.ranks, [&](int rank) { return details(job.ranks[rank]) == lines; });
     const std::string start = alike ? "\n      " : text("\n      rank {}: ", example.rank);
     const std::size_t shown = std::min(lines.size(), room);
     for (std::size_t index = 0; index < shown; ++index) words += start + lines[index];
@@ -197,16 +196,16 @@ std::string describe_group(const Picture& picture, const WaitGraph& graph, const
     return left == 0 ? words : text("{} (and {} more)", words, left);
 }
 
-std::string describe_ranks(const Picture& picture, std::size_t most_groups, std::size_t most_details) {
-    const WaitGraph graph(picture);
-    const std::string cause = likely_cause(picture, graph);
+std::string describe_ranks(const JobState& job, std::size_t most_groups, std::size_t most_details) {
+    const WaitGraph graph(job);
+    const std::string cause = likely_cause(job, graph);
     std::string words = cause.empty() ? "" : text("\n  Likely cause: {}\n", cause);
-    const std::vector<RankGroup> groups = group_ranks(picture);
+    const std::vector<RankGroup> groups = group_ranks(job);
     const std::size_t shown = std::min(groups.size(), most_groups);
     std::vector<int> others;
     for (std::size_t index = 0; index < groups.size(); ++index) {
         if (index < shown) {
-            words += describe_group(picture, graph, groups[index], std::max<std::size_t>(most_details / shown, 1));
+            words += describe_group(job, graph, groups[index], std::max<std::size_t>(most_details / shown, 1));
         } else {
             others.insert(others.end(), groups[index].ranks.begin(), groups[index].ranks.end());
         }
@@ -232,9 +231,9 @@ char symbol(const RankState& state) {
     return only(Need::Kind::collective) ? 'C' : 'W';
 }
 
-std::string rank_map(const Picture& picture) {
+std::string rank_map(const JobState& job) {
     std::string map;
-    for (const RankState& state : picture.ranks) {
+    for (const RankState& state : job.ranks) {
         if (state.rank % 64 == 0) map += text("\n{:>7} ", state.rank);
         if (state.rank % 8 == 0) map += ' ';
         map += symbol(state);
@@ -243,9 +242,9 @@ std::string rank_map(const Picture& picture) {
            "\n  . running  R receive  S send  C collective  W other wait  P polling  F finalizing  - done  Z stopped";
 }
 
-std::string describe_connections(const Picture& picture) {
+std::string describe_connections(const JobState& job) {
     std::map<std::string, std::pair<std::vector<int>, std::vector<int>>> ends_by_state;
-    for (const RankState& state : picture.ranks) {
+    for (const RankState& state : job.ranks) {
         if (!state.wait) continue;
         for (const oob::Connection& connection : state.wait->connections) {
             if (connection.peer == state.rank) continue;
@@ -264,10 +263,10 @@ std::string describe_connections(const Picture& picture) {
 
 }  // namespace
 
-std::string summary(const Picture& picture) { return describe_ranks(picture, 8, 10); }
+std::string summary(const JobState& job) { return describe_ranks(job, 8, 10); }
 
-std::string full_report(const Picture& picture) {
-    return text("{}\n{}{}", describe_ranks(picture, 64, 128), rank_map(picture), describe_connections(picture));
+std::string full_report(const JobState& job) {
+    return text("{}\n{}{}", describe_ranks(job, 64, 128), rank_map(job), describe_connections(job));
 }
 
 // All that is given to scripts. docs/debugging.md lists the fields.
@@ -320,13 +319,13 @@ void add_wait(Json& rank, const oob::Snapshot& wait, const Place& place) {
 
 std::string json_string(const std::string& users_text) { return on_one_line(users_text); }
 
-std::string json_report(const Picture& picture) {
+std::string json_report(const JobState& job) {
     constexpr std::array phases{"unknown", "before_init", "running", "finalized", "exited"};
-    const WaitGraph graph(picture);
+    const WaitGraph graph(job);
     Json ranks = Json::array();
-    for (const RankState& state : picture.ranks) {
+    for (const RankState& state : job.ranks) {
         Json rank{{"rank", state.rank},
-                  {"host", picture.hosts[state.rank]},
+                  {"host", job.hosts[state.rank]},
                   {"pid", state.pid},
                   {"state", state.stopped ? "stopped" : phases.at(static_cast<std::size_t>(state.phase))},
                   {"waiting_for", graph.awaited_by(state.rank).list()}};
@@ -334,7 +333,7 @@ std::string json_report(const Picture& picture) {
         ranks.push_back(std::move(rank));
     }
     return on_one_line(
-        {{"deadlocked", picture.stuck.list()}, {"cause", likely_cause(picture, graph)}, {"ranks", std::move(ranks)}});
+        {{"deadlocked", job.stuck.list()}, {"cause", likely_cause(job, graph)}, {"ranks", std::move(ranks)}});
 }
 
 std::string json_list(const std::vector<RunningJob>& jobs) {

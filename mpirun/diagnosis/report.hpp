@@ -1,4 +1,4 @@
-// Pictures as text. Each result is some lines, with no line break at the end.
+// A job's state as text. Each result is some lines, with no line break at the end.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 namespace minimpi::launcher {
 
 /// All that a report is made from.
-struct Picture {
+struct JobState {
     /// One for each rank, in order.
     std::vector<RankState> ranks;
     /// For each rank, the name of its host.
@@ -24,15 +24,15 @@ struct Picture {
 /// Who waits for whom, as a person would see it. The proof is more careful.
 class WaitGraph {
 public:
-    /// `picture` outlives this.
-    explicit WaitGraph(const Picture& picture);
+    /// `job` outlives this.
+    explicit WaitGraph(const JobState& job);
 
     const oob::RankSet& awaited_by(int rank) const { return awaited_[rank]; }
 
 private:
     const oob::RankSet& missing_from(const oob::Need& collective);
 
-    const Picture& picture_;
+    const JobState& job_;
     std::vector<oob::RankSet> awaited_;
     std::map<std::tuple<std::uint64_t, std::uint64_t, std::string, oob::RankSet>, oob::RankSet> missing_;
 };
@@ -50,16 +50,16 @@ std::string printable(const std::string& users_text);
 std::string describe(const Place& place);
 
 /// The best guess at why the job does not get on, in a sentence or two; empty if there is none.
-std::string likely_cause(const Picture& picture, const WaitGraph& graph);
+std::string likely_cause(const JobState& job, const WaitGraph& graph);
 
 /// The likely cause, and what the ranks are doing. It fits one screen, however many there are.
-std::string summary(const Picture& picture);
+std::string summary(const JobState& job);
 
 /// The summary with more room, a character for each rank, and the connections.
-std::string full_report(const Picture& picture);
+std::string full_report(const JobState& job);
 
 /// Everything, on one line.
-std::string json_report(const Picture& picture);
+std::string json_report(const JobState& job);
 
 /// With its quotes. Bytes that are not UTF-8 become the replacement character.
 std::string json_string(const std::string& users_text);

@@ -135,60 +135,59 @@ void add_places(std::vector<RankState>& ranks) {
 
 }  // namespace
 
-Examiner::Examiner(EventLoop& loop, const Uplink& uplink, Ranks ranks)
+SnapshotCollector::SnapshotCollector(EventLoop& loop, const Uplink& uplink, Ranks ranks)
     : loop_(loop), uplink_(uplink), ranks_(std::move(ranks)) {}
 
-void Examiner::survey(oob::Survey survey) {
+void SnapshotCollector::survey(oob::Survey survey) {
     latest_ = survey;
     for (const RankState& state : ranks_.list()) {
         if (state.phase == RankState::Phase::using_mpi) ask(state.rank);
     }
 }
 
-void Examiner::ask(int rank) {
+void SnapshotCollector::ask(int rank) {
     if (unanswered_.insert(rank).second) ranks_.send(rank, latest_);
 }
 
-void Examiner::examine(Examine request) {
-    Examination& examination = examination_.emplace(Examination{std::move(request)});
+void SnapshotCollector::collect(Collect request) {
+    Collection& collection = collection_.emplace(Collection{std::move(request)});
     for (const RankState& state : ranks_.list()) {
         if (state.phase != RankState::Phase::using_mpi) continue;
-        if ((examination.silent[state.rank] = examination.request.expected.contains(state.rank)))
-            ++examination.expected;
+        if ((collection.silent[state.rank] = collection.request.expected.contains(state.rank))) ++collection.expected;
     }
-    survey({examination.request.survey});
+    survey({collection.request.survey});
     patience_.start(time_to_answer, [this] {
-        examination_->patience_is_over = true;
+        collection_->patience_is_over = true;
         patience_.start(further_time_if_expected, [this] { conclude(); });
         conclude_when_heard();
     });
     conclude_when_heard();
 }
 
-void Examiner::hear(int rank, oob::Snapshot snapshot, int job_size) {
+void SnapshotCollector::hear(int rank, oob::Snapshot snapshot, int job_size) {
     if (!fits(snapshot, job_size)) throw wire::Malformed("a snapshot of another job");
     uplink_(RankWaits{rank, snapshot});
     if (snapshot.survey == 0) return;
     unanswered_.erase(rank);
     if (snapshot.survey < latest_.number) ask(rank);
-    if (!examination_ || snapshot.survey < examination_->request.survey) return;
-    examination_->answers[rank] = std::move(snapshot);
-    if (const auto entry = examination_->silent.extract(rank); entry && entry.mapped()) --examination_->expected;
+    if (!collection_ || snapshot.survey < collection_->request.survey) return;
+    collection_->answers[rank] = std::move(snapshot);
+    if (const auto entry = collection_->silent.extract(rank); entry && entry.mapped()) --collection_->expected;
     conclude_when_heard();
 }
 
-void Examiner::conclude_when_heard() {
-    if (examination_->silent.empty() || (examination_->patience_is_over && examination_->expected == 0)) conclude();
+void SnapshotCollector::conclude_when_heard() {
+    if (collection_->silent.empty() || (collection_->patience_is_over && collection_->expected == 0)) conclude();
 }
 
-void Examiner::conclude() {
+void SnapshotCollector::conclude() {
     patience_.cancel();
-    Findings findings{examination_->request.survey, ranks_.list()};
+    HostState findings{collection_->request.survey, ranks_.list()};
     for (RankState& state : findings.ranks) {
-        auto answer = examination_->answers.extract(state.rank);
+        auto answer = collection_->answers.extract(state.rank);
         if (answer && state.phase == RankState::Phase::using_mpi) state.wait = std::move(answer.mapped());
     }
-    examination_.reset();
+    collection_.reset();
     locating_.add([this, findings = std::move(findings)]() mutable {
         add_places(findings.ranks);
         loop_.post([this, findings = std::move(findings)]() mutable { uplink_(std::move(findings)); });

@@ -31,7 +31,7 @@ std::string backtrace_of(const oob::Crash& crash);
 
 /// An agent's part in diagnosis: it surveys the ranks of its host, and finds their source lines, which only that host
 /// can. It never disturbs a rank: one that is busy finds the question when it next waits.
-class Examiner {
+class SnapshotCollector {
 public:
     struct Ranks {
         /// All of the host's, in order, with their phases and process ids.
@@ -40,17 +40,17 @@ public:
     };
 
     /// `uplink` outlives this.
-    Examiner(EventLoop& loop, const Uplink& uplink, Ranks ranks);
+    SnapshotCollector(EventLoop& loop, const Uplink& uplink, Ranks ranks);
 
     void survey(oob::Survey survey);
-    void examine(Examine request);
+    void collect(Collect request);
 
     /// Throws wire::Malformed if `snapshot` names a rank that a job of that size does not have.
     void hear(int rank, oob::Snapshot snapshot, int job_size);
 
 private:
-    struct Examination {
-        Examine request;
+    struct Collection {
+        Collect request;
         /// The ranks that could answer and have not, and how many of those are expected to.
         std::map<int, bool> silent;
         std::size_t expected = 0;
@@ -68,7 +68,7 @@ private:
     oob::Survey latest_;
     /// The ranks that have yet to answer a survey. They get no other meanwhile, so that none pile up.
     std::set<int> unanswered_;
-    std::optional<Examination> examination_;
+    std::optional<Collection> collection_;
     Timer patience_{loop_};
     Worker locating_;
 };

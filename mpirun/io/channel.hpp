@@ -93,9 +93,9 @@ private:
 
 /// Sends heartbeats over a connection, and notices when the other side has fallen silent. It counts its own beats and
 /// not the time, so a process that was stopped or starved does not blame the other side.
-class Pulse {
+class HeartbeatMonitor {
 public:
-    Pulse(EventLoop& loop, Callback beat, Callback silent)
+    HeartbeatMonitor(EventLoop& loop, Callback beat, Callback silent)
         : timer_(loop), beat_(std::move(beat)), silent_(std::move(silent)) {}
 
     void start(Seconds limit) {

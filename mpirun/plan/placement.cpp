@@ -168,7 +168,7 @@ Cluster::Pool Cluster::pool_of(const std::vector<HostEntry>& entries) {
     }
     if (pool.empty()) throw UsageError("no rank is to run on this host, and there is no other");
     // A name that is repeated stands for one rank each time.
-    for (Mention& mention : pool) {
+    for (PoolEntry& mention : pool) {
         if (!mention.slots && mentions[mention.host] > 1) mention.slots = 1;
     }
     return pool;
@@ -184,7 +184,7 @@ bool Cluster::needs_facts() const {
     const Distribution& how = request_.distribution;
     if (counts_domains()) return true;
     if (how.ranks_per_host && how.oversubscribe) return false;
-    const auto counts_cpus = [](const Mention& mention) { return !mention.slots; };
+    const auto counts_cpus = [](const PoolEntry& mention) { return !mention.slots; };
     return std::ranges::any_of(pools_, [&](const Pool& pool) { return std::ranges::any_of(pool, counts_cpus); });
 }
 
@@ -211,7 +211,7 @@ std::vector<Cluster::Turn> Cluster::turns_of(const Pool& pool) const {
     const Distribution& how = request_.distribution;
     std::map<std::uint32_t, Share> shares;
     std::vector<Turn> turns;
-    for (const Mention& mention : pool) {
+    for (const PoolEntry& mention : pool) {
         Share& share = shares[mention.host];
         share.slots += mention.slots.value_or(hosts[mention.host].facts.cpus);
         share.most += mention.max_slots.value_or(0);

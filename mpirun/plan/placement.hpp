@@ -50,7 +50,7 @@ public:
 
 private:
     /// An entry of a host list or file, once its host is known.
-    struct Mention {
+    struct PoolEntry {
         std::uint32_t host;
         /// Absent: one for each CPU.
         std::optional<int> slots;
@@ -58,7 +58,7 @@ private:
         bool in_order;
     };
     /// The hosts of one or more programs.
-    using Pool = std::vector<Mention>;
+    using Pool = std::vector<PoolEntry>;
 
     /// A host's turn to take ranks, in each round. A host whose entries keep their order has several.
     struct Turn {

@@ -60,7 +60,7 @@ Bytes get_bytes(ProcessManager& manager, int owner, std::string_view name) try {
 
 namespace {
 
-struct Whereabouts {
+struct Location {
     std::string node;
     std::string machine;
     static auto fields(auto& self) { return std::tie(self.node, self.machine); }
@@ -74,7 +74,7 @@ Job describe_job(ProcessManager& manager, int size) {
     std::map<Bytes, std::uint32_t> hosts;
     for (int rank = 0; rank < size; ++rank) {
         const auto [host, is_new] = hosts.try_emplace(get_bytes(manager, rank, "host"), hosts.size());
-        if (is_new) job.hosts.push_back(wire::decode<Whereabouts>(host->first).node);
+        if (is_new) job.hosts.push_back(wire::decode<Location>(host->first).node);
         job.host_of_rank.push_back(host->second);
     }
     return job;
@@ -94,7 +94,7 @@ std::string machine_identity() {
 }
 
 Job agree_on_job(ProcessManager& manager, const Position& position) {
-    put_bytes(manager, position.rank, "host", wire::encode(Whereabouts{node_name(), machine_identity()}));
+    put_bytes(manager, position.rank, "host", wire::encode(Location{node_name(), machine_identity()}));
     manager.fence();
     if (position.rank == 0) put_bytes(manager, 0, "job", wire::encode(describe_job(manager, position.size)));
     manager.fence();

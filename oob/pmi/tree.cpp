@@ -71,7 +71,7 @@ constexpr std::uint32_t hosts_below_a_host = 16;
 constexpr std::size_t most_silent_callers = 512;
 
 /// How a parent can be reached.
-struct Invitation {
+struct ParentAddress {
     std::string machine;
     std::string local_name;
     std::vector<network::Address> addresses;
@@ -143,7 +143,7 @@ UniqueFd start_call(const network::Endpoint& endpoint) try {
     return {};
 }
 
-std::vector<Line> start_calls(const Job& job, const Invitation& parent) {
+std::vector<Line> start_calls(const Job& job, const ParentAddress& parent) {
     std::vector<Line> calls;
     if (parent.machine == machine_identity()) {
         try {
@@ -164,7 +164,7 @@ std::vector<Line> start_calls(const Job& job, const Invitation& parent) {
 }
 
 /// Tries all addresses side by side, and keeps the call that the parent answers.
-Line call_parent(const Job& job, int rank, const Invitation& parent) {
+Line call_parent(const Job& job, int rank, const ParentAddress& parent) {
     std::vector<Line> calls = start_calls(job, parent);
     std::vector<pollfd> events(calls.size(), {.events = POLLOUT});
     while (!std::ranges::all_of(calls, &Line::closed)) {
@@ -187,9 +187,9 @@ Line call_parent(const Job& job, int rank, const Invitation& parent) {
 }
 
 /// A parent's listening sockets, until its children have called.
-class Doors {
+class ChildListener {
 public:
-    Doors(const Job& job, std::set<int> children) : job_(job), awaited_(std::move(children)) {
+    ChildListener(const Job& job, std::set<int> children) : job_(job), awaited_(std::move(children)) {
         invitation_.machine = machine_identity();
         invitation_.local_name = text("minimpi-tree-{:08x}-{}", job.self.job, job.self.rank);
         checked(::getentropy(invitation_.from_child.data(), sizeof(Password)), "getentropy");
@@ -201,7 +201,7 @@ public:
         invitation_.port = network_.number;
     }
 
-    const Invitation& invitation() const { return invitation_; }
+    const ParentAddress& invitation() const { return invitation_; }
 
     void admit_children(Branches& branches) {
         while (!awaited_.empty()) {
@@ -244,7 +244,7 @@ private:
 
     const Job& job_;
     std::set<int> awaited_;
-    Invitation invitation_;
+    ParentAddress invitation_;
     UniqueFd local_;
     network::ListeningPort network_;
     std::vector<Line> callers_;
@@ -259,7 +259,7 @@ Branches join_tree(ProcessManager& manager, const Job& job) {
     for (int rank = self + 1; rank < job.size; ++rank) {
         if (parents[rank] == self) children.insert(rank);
     }
-    std::optional<Doors> doors;
+    std::optional<ChildListener> doors;
     if (!children.empty()) {
         put_bytes(manager, self, "invitation", wire::encode(doors.emplace(job, std::move(children)).invitation()));
     }
@@ -268,7 +268,7 @@ Branches join_tree(ProcessManager& manager, const Job& job) {
     Branches branches;
     const int parent = parents[self];
     if (parent >= 0) {
-        const auto invitation = wire::decode<Invitation>(get_bytes(manager, parent, "invitation"));
+        const auto invitation = wire::decode<ParentAddress>(get_bytes(manager, parent, "invitation"));
         branches.lines.emplace(parent, call_parent(job, parent, invitation));
     }
     if (parent >= 0 && job.host_of_rank[parent] == job.host_of_rank[self]) {

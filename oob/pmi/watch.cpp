@@ -40,7 +40,7 @@ Watch::Watch(const Job& job, std::map<int, Line> lines, EndJob end_job)
     only_watch = this;
     ::pthread_atfork([] { only_watch->mutex_.lock(); }, [] { only_watch->mutex_.unlock(); },
                      [] {
-                         for (Relative& relative : only_watch->relatives_) relative.line.close();
+                         for (TreeNeighbour& relative : only_watch->relatives_) relative.line.close();
                          only_watch->mutex_.unlock();
                      });
     start_service_thread(watch_purpose, [this] { run(); }).detach();
@@ -75,7 +75,9 @@ bool Watch::announce_end(int status) {
 void Watch::outlast_children() {
     // They may be waiting at the barrier, which does not count a rank that has left.
     enter_barrier();
-    const auto is_left = [this](const Relative& relative) { return is_child(relative) && !relative.line.closed(); };
+    const auto is_left = [this](const TreeNeighbour& relative) {
+        return is_child(relative) && !relative.line.closed();
+    };
     std::unique_lock lock(mutex_);
     news_.wait(lock, [&] { return std::ranges::none_of(relatives_, is_left); });
 }
@@ -85,7 +87,7 @@ void Watch::run() {
     // The first messages may have been read together with a Hello.
     for (;; await_news()) {
         const std::lock_guard lock(mutex_);
-        for (Relative& relative : relatives_) {
+        for (TreeNeighbour& relative : relatives_) {
             if (!failure) failure = hear(relative);
         }
         if (failure) break;
@@ -100,11 +102,11 @@ void Watch::run() {
 void Watch::await_news() {
     std::vector<pollfd> events;
     events.reserve(relatives_.size());
-    for (const Relative& relative : relatives_) events.push_back({relative.line.descriptor(), POLLIN});
+    for (const TreeNeighbour& relative : relatives_) events.push_back({relative.line.descriptor(), POLLIN});
     ::poll(events.data(), events.size(), -1);
 }
 
-std::optional<Watch::Failure> Watch::hear(Relative& relative) {
+std::optional<Watch::Failure> Watch::hear(TreeNeighbour& relative) {
     if (relative.line.closed()) return std::nullopt;
     while (const std::optional<LineMessage> message = relative.line.receive()) {
         if (const auto* ending = std::get_if<Ending>(&*message)) return Failure{ending->status, "", true};
@@ -118,7 +120,7 @@ std::optional<Watch::Failure> Watch::hear(Relative& relative) {
     return std::nullopt;
 }
 
-Watch::Failure Watch::loss_of(const Relative& relative) const {
+Watch::Failure Watch::loss_of(const TreeNeighbour& relative) const {
     const int error = relative.line.error();
     const std::string reason =
         text("has lost rank {} on {}, {}", relative.rank, job_.hosts[job_.host_of_rank[relative.rank]],
@@ -131,18 +133,18 @@ Watch::Failure Watch::loss_of(const Relative& relative) const {
 }
 
 void Watch::advance_barrier() {
-    const auto is_awaited = [this](const Relative& relative) {
+    const auto is_awaited = [this](const TreeNeighbour& relative) {
         return is_child(relative) && !relative.in_barrier && !relative.line.closed();
     };
     if (!in_barrier_ || std::ranges::any_of(relatives_, is_awaited)) return;
     in_barrier_ = false;
-    for (Relative& relative : relatives_) relative.in_barrier = false;
+    for (TreeNeighbour& relative : relatives_) relative.in_barrier = false;
     if (job_.self.rank == 0) return release();
     relatives_.front().line.send(EnterBarrier{});
 }
 
 void Watch::release() {
-    for (Relative& relative : relatives_) {
+    for (TreeNeighbour& relative : relatives_) {
         if (is_child(relative)) relative.line.send(Release{});
     }
     past_barrier_ = true;
@@ -150,7 +152,7 @@ void Watch::release() {
 }
 
 void Watch::tell_all(const LineMessage& message) {
-    for (Relative& relative : relatives_) relative.line.send(message);
+    for (TreeNeighbour& relative : relatives_) relative.line.send(message);
 }
 
 }  // namespace minimpi::oob::pmi

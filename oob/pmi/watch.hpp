@@ -41,7 +41,7 @@ public:
     static bool runs_in_an_ancestor();
 
 private:
-    struct Relative {
+    struct TreeNeighbour {
         int rank;
         Line line;
         bool using_mpi = true;
@@ -57,12 +57,12 @@ private:
 
     void run();
     void await_news();
-    std::optional<Failure> hear(Relative& relative);
-    Failure loss_of(const Relative& relative) const;
+    std::optional<Failure> hear(TreeNeighbour& relative);
+    Failure loss_of(const TreeNeighbour& relative) const;
     void advance_barrier();
     void release();
     void tell_all(const LineMessage& message);
-    bool is_child(const Relative& relative) const { return relative.rank > job_.self.rank; }
+    bool is_child(const TreeNeighbour& relative) const { return relative.rank > job_.self.rank; }
 
     const Job& job_;
     const EndJob end_job_;
@@ -71,7 +71,7 @@ private:
     std::mutex mutex_;
     std::condition_variable news_;
     /// The parent, if any, comes first. Only the watch's thread closes their lines.
-    std::vector<Relative> relatives_;
+    std::vector<TreeNeighbour> relatives_;
     bool using_mpi_ = true;
     bool in_barrier_ = false;
     bool past_barrier_ = false;

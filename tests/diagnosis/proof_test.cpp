@@ -34,7 +34,7 @@ Snapshot in_collective(const Ranks& members, bool synchronising) {
 Snapshot finalizes() { return waits_for({{.kind = Need::Kind::final_barrier}}); }
 
 Ranks stuck(const Waits& waits, const Ranks& exited = {}) {
-    Scene scene(waits.size());
+    GlobalSnapshot scene(waits.size());
     for (int rank = 0; rank < scene.size(); ++rank) scene.waits[rank] = waits[rank] ? &*waits[rank] : nullptr;
     for (const int rank : exited) scene.exited[rank] = true;
     return stuck_ranks(scene).list();
@@ -146,7 +146,7 @@ TEST_CASE("sets of ranks are described briefly") {
 
 TEST_CASE("a summary of 128 ranks fits one screen") {
     const int places = GENERATE(1, 3, 128);
-    Picture picture{.stuck = {{{0, 127}}}};
+    JobState picture{.stuck = {{{0, 127}}}};
     for (int rank = 0; rank < 128; ++rank) {
         std::vector<Need> needs;
         needs.reserve(50);
