@@ -21,18 +21,28 @@ Consistency::Consistency(Communicator& comm, PosixFile& file, int mode)
     caching_ = static_cast<Caching>(worst);
     several_clients_ = greatest_client != -least_client_negated;
     if (caching_ <= Caching::coherent) return;
-    const bool with_first_rank = client == first_client;
-    together(comm, [&] { set_up_cache(mode, with_first_rank); });
+    // Other hosts may write through handles of their own, unless the program promises otherwise.
+    const bool shared = several_clients_ || !(mode & MPI_MODE_UNIQUE_OPEN);
+    if (writable_ && shared && caching_ > Caching::bytes) protect_writes(client == first_client);
     catch_up();
 }
 
-void Consistency::set_up_cache(int mode, bool with_first_rank) {
+// All ranks choose alike, since one client that writes back pages undoes the writes of those that do not.
+void Consistency::protect_writes(bool with_first_rank) {
     const Caching own = file_.mount().caching;
-    if (!writable_ || own <= Caching::bytes) return;
-    // Other hosts may write through handles of their own, unless the program promises otherwise.
-    const bool shared = several_clients_ || (own == Caching::pages && !(mode & MPI_MODE_UNIQUE_OPEN));
-    if (!shared || (own != Caching::files && file_.bypass_cache())) return;
-    if (!with_first_rank) file_.allow(PosixFile::Use::reading);
+    std::int64_t some_cache = 0;
+    together(comm_, [&] { some_cache = own == Caching::files || (own > Caching::bytes && !file_.bypass_cache()); });
+    find_greatest(comm_, {&some_cache, 1});
+    if (!some_cache && caching_ == Caching::pages) return;
+
+    Outcome locks;
+    if (several_clients_ && caching_ != Caching::files)
+        locks.attempt([&] { require_common_locks(comm_, file_, "writing"); });
+    if (caching_ != Caching::files && !locks.failed()) {
+        return file_.lock_pages(some_cache ? PosixFile::PageLocking::always : PosixFile::PageLocking::provisionally);
+    }
+    single_writer_ = some_cache && several_clients_;
+    if (single_writer_ && !with_first_rank) file_.allow(PosixFile::Use::reading);
 }
 
 void Consistency::flush() {
@@ -84,13 +94,21 @@ void Consistency::preallocate(Count size) {
     catch_up();
 }
 
-void Consistency::require_locks() {
-    if (writable_ && several_clients_ && caching_ != Caching::local) require_common_locks(comm_, file_, "atomic mode");
+void Consistency::begin_atomic_mode() {
+    if (!writable_ || !several_clients_ || caching_ == Caching::local) return;
+    if (single_writer_) {
+        fail(MPI_ERR_UNSUPPORTED_OPERATION,
+             "atomic mode needs hosts to see each other's writes, but on {} each works on a copy of its own",
+             file_.mount().type);
+    }
+    require_common_locks(comm_, file_, "atomic mode");
+    // An earlier write that is still in a cache would come after later ones.
+    if (caching_ > Caching::coherent) synchronize();
 }
 
 void require_common_locks(Communicator& comm, const PosixFile& file, const char* purpose) try {
     std::optional<PosixFile::Lock> lock;
-    on_first_rank(comm, [&] { lock.emplace(file, Direction::write, 0, 1); });
+    on_first_rank(comm, [&] { lock.emplace(file, Direction::write, ByteRange{0, 1}); });
     together(comm, [&] {
         if (lock || file.locked_by_another(0)) return;
         fail(MPI_ERR_UNSUPPORTED_OPERATION, "a lock on {} does not reach from rank 0 to rank {}", quote(file.path()),

@@ -2,7 +2,8 @@
 //
 // Writes to different bytes must all arrive, whichever hosts and handles make them. A client that writes back whole
 // pages breaks that, so a writable file goes past its cache, with O_DIRECT. That takes no locks, and one request to the
-// server where locking takes three.
+// server where locking takes three. Where O_DIRECT is turned down, a write locks its pages, forgets them, and flushes
+// them before it unlocks. Where that would not do either, one host alone may write.
 //
 // After MPI_File_sync or MPI_File_open, a rank must read what others have written and synchronised. So a rank that does
 // cache forgets the file there. The ranks also tell each other its size, which exposes a client that will not forget.
@@ -23,11 +24,11 @@ public:
     void resize(Count size);
     void preallocate(Count size);
 
-    /// Throws unless the file's locks keep all ranks apart, as atomic mode needs.
-    void require_locks();
+    /// Throws unless the file's locks keep all ranks apart, and each can read what another has just written.
+    void begin_atomic_mode();
 
 private:
-    void set_up_cache(int mode, bool with_first_rank);
+    void protect_writes(bool with_first_rank);
     void catch_up();
     void flush();
 
@@ -38,6 +39,8 @@ private:
     Caching caching_;
     /// Whether the ranks are on several hosts, or several mounts.
     bool several_clients_;
+    /// Whether only the client of rank 0 may write, although there are several.
+    bool single_writer_ = false;
 };
 
 /// Collective. Throws on all ranks unless each sees a lock of rank 0 on `file`, which is writable. Many mounts grant

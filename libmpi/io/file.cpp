@@ -154,7 +154,7 @@ Count File::current_displacement() const {
 
 void File::set_atomic(bool atomic) {
     require_same(*comm_, atomic, "flag");
-    if (atomic && !atomic_) consistency_->require_locks();
+    if (atomic && !atomic_) consistency_->begin_atomic_mode();
     atomic_ = atomic;
 }
 

@@ -34,6 +34,8 @@ constexpr std::array known_types{
     KnownType{0xE0F5E1E2, "EROFS", Caching::local},
     KnownType{0x00004D44, "FAT", Caching::local},
     KnownType{0x2011BAB0, "exFAT", Caching::local},
+    KnownType{0x7366746E, "NTFS", Caching::local},
+    KnownType{0x3153464A, "JFS", Caching::local},
     KnownType{0x0BD00BD0, "Lustre", Caching::coherent},
     KnownType{0x47504653, "GPFS", Caching::coherent},
     KnownType{0x00C36400, "CephFS", Caching::coherent},
@@ -48,7 +50,7 @@ constexpr std::array known_types{
     KnownType{0x00006969, "NFS", Caching::pages},
     KnownType{0xFF534D42, "SMB", Caching::pages},
     KnownType{0xFE534D42, "SMB", Caching::pages},
-    KnownType{0x01021997, "9p", Caching::pages},
+    KnownType{0x01021997, "9p", Caching::unknown},
     KnownType{0x5346414F, "AFS", Caching::files},
     KnownType{0x6B414653, "AFS", Caching::files},
     KnownType{0x73757245, "Coda", Caching::files},
@@ -65,6 +67,7 @@ Mount look_up_in_mount_table(dev_t device) {
         const std::vector<std::string> words = split(line, " ");
         const auto dash = std::ranges::find(words, "-");
         if (words.end() - dash < 3 || words[2] != numbers) continue;
+        if (dash[1] == "fuseblk" || dash[1] == "fuse.fuse-overlayfs") return {Caching::local, dash[1], device};
         const auto store = std::find_first_of(dash, dash + 3, object_stores.begin(), object_stores.end());
         return store != dash + 3 ? Mount{Caching::files, *store, device} : Mount{Caching::unknown, dash[1], device};
     }

@@ -14,10 +14,10 @@ enum class Caching {
     coherent,
     /// It reads stale bytes, but writes back only those that were written.
     bytes,
-    /// As in FUSE, where a daemon decides. It may be a local file system too.
-    unknown,
-    /// It writes back whole pages, with stale bytes where other clients have written.
+    /// It writes back whole pages, with stale bytes where other clients have written. O_DIRECT takes any bytes.
     pages,
+    /// As in FUSE and 9p, where a daemon decides. It may write back pages, and O_DIRECT may take only whole blocks.
+    unknown,
     /// It writes back its copy of the whole file, and O_DIRECT does not change that.
     files,
 };

@@ -10,10 +10,20 @@
 
 #include "libmpi/core/error.hpp"
 #include "libmpi/runtime/call.hpp"
-#include "support/function_ref.hpp"
 
 namespace minimpi::io {
 namespace {
+
+/// O_DIRECT takes either any bytes, or multiples of at least this.
+constexpr Count smallest_block = 512;
+/// Hosts may differ in the size of their pages.
+constexpr Count largest_page = 64 * KiB;
+
+ByteRange whole_pages(ByteRange range) {
+    const Count start = range.offset - range.offset % largest_page;
+    if (range.size == 0) return {start, 0};
+    return {start, static_cast<Count>(round_up(range.offset + range.size, largest_page)) - start};
+}
 
 int class_of_errno(int cause) {
     switch (cause) {
@@ -86,20 +96,37 @@ void PosixFile::require(Use use) const {
     if (use_ >= use) return;
     fail(MPI_ERR_UNSUPPORTED_OPERATION,
          "cannot {} {} from this host: on {} each host works on a copy of its own, so only that of rank 0 may write, "
-         "and others may read only until it has; use a file for each host, or another file system",
+         "and others may read only until it has; use a file for each host, or another file system, or put ufs: before "
+         "the path if its hosts do keep each other's writes",
          use == Use::all ? "write to" : "read", quote(path_), mount_.type);
 }
 
 template <class SystemCall>
 std::size_t PosixFile::move_data(const char* action, SystemCall system_call) const {
-    return call_kernel(action, path_, [&] {
-        const ssize_t count = system_call();
-        if (count >= 0 || errno != EINVAL || !direct_) return count;
+    for (;;) {
+        const bool direct = direct_;
+        const int descriptor = data_descriptor();
+        bool turned_down = false;
+        const std::size_t count = call_kernel(action, path_, [&] {
+            const ssize_t result = system_call(descriptor);
+            turned_down = direct && result < 0 && errno == EINVAL;
+            return turned_down ? 0 : result;
+        });
+        if (!turned_down) return count;
+        fall_back_to_cache(action);
+    }
+}
+
+void PosixFile::fall_back_to_cache(const char* action) const {
+    if (page_locking_ == PageLocking::never || !without_direct_) {
         fail(MPI_ERR_UNSUPPORTED_OPERATION,
-             "cannot {} {}: several hosts have it open, and {} takes only whole blocks past its cache; if its clients "
-             "keep each other's writes, put ufs: before the path",
+             "cannot {} {}: several hosts have it open, and {} takes only whole blocks past its cache and has no locks "
+             "that all of them see; if its clients keep each other's writes, put ufs: before the path",
              action, quote(path_), mount_.type);
-    });
+    }
+    direct_ = false;
+    page_locking_ = PageLocking::always;
+    forget_cached();
 }
 
 std::size_t PosixFile::read(Count offset, ByteSpan to) const {
@@ -114,8 +141,8 @@ std::size_t PosixFile::read(Count offset, ByteSpan to) const {
 std::size_t PosixFile::read_until_end(Count offset, ByteSpan to) const {
     std::size_t done = 0;
     while (done < to.size()) {
-        const std::size_t count =
-            move_data("read", [&] { return ::pread(descriptor_.get(), &to[done], to.size() - done, offset + done); });
+        const std::size_t count = move_data(
+            "read", [&](int descriptor) { return ::pread(descriptor, &to[done], to.size() - done, offset + done); });
         if (count == 0) break;
         done += count;
     }
@@ -127,11 +154,28 @@ void PosixFile::write(Count offset, ByteView from) const {
     changed_ = true;
     // A short write is no error yet. The next one says what stopped it.
     for (std::size_t done = 0; done < from.size();) {
-        const std::size_t count = move_data(
-            "write to", [&] { return ::pwrite(descriptor_.get(), &from[done], from.size() - done, offset + done); });
+        const std::size_t count = move_data("write to", [&](int descriptor) {
+            return ::pwrite(descriptor, &from[done], from.size() - done, offset + done);
+        });
         if (count == 0) fail_on_file(ENOSPC, "write to", path_);
         done += count;
     }
+    const bool part_of_block = !from.empty() && (offset | std::ssize(from)) % smallest_block != 0;
+    if (page_locking_ == PageLocking::provisionally && without_direct_ && part_of_block) {
+        page_locking_ = PageLocking::never;
+    }
+}
+
+void PosixFile::guard_writes(ByteRange range, FunctionRef<void()> writes) const {
+    locks_pages() ? atomically(Direction::write, range, writes) : writes();
+}
+
+void PosixFile::atomically(Direction direction, ByteRange range, FunctionRef<void()> accesses) const {
+    const Lock lock(*this, direction, page_locking_ == PageLocking::never ? range : whole_pages(range));
+    // If this handle only reads, so do all that were opened with it.
+    if (access_ != O_RDONLY) forget_cached();
+    accesses();
+    if (direction == Direction::write && may_be_stale() && !direct_) synchronize();
 }
 
 Count PosixFile::size() const {
@@ -177,9 +221,11 @@ void PosixFile::preallocate(Count size) const {
 
 void PosixFile::extend_with_zeros(Count size) const {
     const Bytes zeros(4 * MiB);
-    for (Count end = this->size(); end < size; end += std::ssize(zeros)) {
-        write(end, ByteView(zeros).first(std::min<Count>(size - end, std::ssize(zeros))));
-    }
+    guard_writes({}, [&] {
+        for (Count end = this->size(); end < size; end += std::ssize(zeros)) {
+            write(end, ByteView(zeros).first(std::min<Count>(size - end, std::ssize(zeros))));
+        }
+    });
 }
 
 // SMB and 9p choose between the cache and the server as they open a file, so F_SETFL would not do.
@@ -188,11 +234,19 @@ bool PosixFile::bypass_cache() {
         const int descriptor = ::open(path_.c_str(), access_ | O_DIRECT | O_CLOEXEC);
         // A file that was created without the permission to write has no other writer.
         if (descriptor < 0) return errno == EINVAL || errno == EOPNOTSUPP || errno == EACCES ? 0 : -1;
+        if (mount_.caching == Caching::unknown) without_direct_ = std::move(descriptor_);
         descriptor_.reset(descriptor);
         direct_ = true;
         return 0;
     });
     return direct_;
+}
+
+void PosixFile::lock_pages(PageLocking when) {
+    page_locking_ = when;
+    // A mount that has no locks at all must still serve a lone writer.
+    flock probe{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    has_locks_ = (Unlocked(), ::fcntl(descriptor_.get(), F_OFD_GETLK, &probe)) == 0;
 }
 
 // The attributes alone may not tell: NFSv3 has only the time of a change, in ticks of the server's clock.
@@ -203,9 +257,7 @@ void PosixFile::forget_cached() const {
     ::posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
-void PosixFile::trust_writes() {
-    if (mount_.caching == Caching::unknown) mount_.caching = Caching::bytes;
-}
+void PosixFile::trust_writes() { mount_.caching = std::min(mount_.caching, Caching::bytes); }
 
 bool PosixFile::locked_by_another(Count offset) const {
     flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
@@ -214,24 +266,30 @@ bool PosixFile::locked_by_another(Count offset) const {
 }
 
 void PosixFile::synchronize() const {
-    // EINVAL comes from a device that keeps nothing back.
-    call_kernel("flush", path_, [&] { return ::fsync(descriptor_.get()) == 0 || errno == EINVAL ? 0 : -1; });
+    for (const UniqueFd* descriptor : {&descriptor_, &without_direct_}) {
+        if (!*descriptor) continue;
+        // EINVAL comes from a device that keeps nothing back.
+        call_kernel("flush", path_, [&] { return ::fsync(descriptor->get()) == 0 || errno == EINVAL ? 0 : -1; });
+    }
 }
 
 void PosixFile::close() {
-    const int descriptor = descriptor_.release();
-    // Linux frees the descriptor even if a signal interrupts, so this call must not be repeated.
-    call_kernel("close", path_, [&] { return ::close(descriptor) == 0 || errno == EINTR ? 0 : -1; });
+    for (UniqueFd* owner : {&descriptor_, &without_direct_}) {
+        if (!*owner) continue;
+        const int descriptor = owner->release();
+        // Linux frees the descriptor even if a signal interrupts, so this call must not be repeated.
+        call_kernel("close", path_, [&] { return ::close(descriptor) == 0 || errno == EINTR ? 0 : -1; });
+    }
 }
 
-PosixFile::Lock::Lock(const PosixFile& file, Direction direction, Count offset, Count size) : file_(file) {
-    flock range{.l_type = static_cast<short>(direction == Direction::read ? F_RDLCK : F_WRLCK),
-                .l_whence = SEEK_SET,
-                .l_start = offset,
-                .l_len = size};
+PosixFile::Lock::Lock(const PosixFile& file, Direction direction, ByteRange range) : file_(file) {
+    flock request{.l_type = static_cast<short>(direction == Direction::read ? F_RDLCK : F_WRLCK),
+                  .l_whence = SEEK_SET,
+                  .l_start = range.offset,
+                  .l_len = range.size};
     call_kernel("lock", file.path_, [&] {
         if (!turn_) turn_ = std::unique_lock(file.lock_holder_);
-        return ::fcntl(file.descriptor_.get(), F_OFD_SETLKW, &range);
+        return ::fcntl(file.descriptor_.get(), F_OFD_SETLKW, &request);
     });
 }
 

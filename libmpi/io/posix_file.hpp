@@ -8,6 +8,7 @@
 #include "datatypes/layout.hpp"
 #include "libmpi/io/mount.hpp"
 #include "support/bytes.hpp"
+#include "support/function_ref.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::io {
@@ -15,6 +16,12 @@ namespace minimpi::io {
 using datatypes::Count;
 
 enum class Direction { read, write };
+
+/// A `size` of 0 reaches past the end of the file.
+struct ByteRange {
+    Count offset = 0;
+    Count size = 0;
+};
 
 /// An open file of the operating system. Every call gives up the library's lock while the kernel works, and throws an
 /// Error of the class that MPI has for the cause.
@@ -32,7 +39,13 @@ public:
 
     /// Returns how much there was to read, which is less than `to` only at the end of the file.
     std::size_t read(Count offset, ByteSpan to) const;
+    /// If `locks_pages`, only inside `guard_writes` or `atomically`.
     void write(Count offset, ByteView from) const;
+
+    /// Runs `writes`, which lie in `range`, so that they undo nothing that other clients write beside them.
+    void guard_writes(ByteRange range, FunctionRef<void()> writes) const;
+    /// Runs `accesses` under a lock on `range`. They see what earlier holders wrote, and later ones see their writes.
+    void atomically(Direction direction, ByteRange range, FunctionRef<void()> accesses) const;
 
     Count size() const;
     void resize(Count size) const;
@@ -43,9 +56,20 @@ public:
     /// From now on each read and write goes to the server, with exactly its own bytes. False if that cannot be had.
     bool bypass_cache();
     bool bypasses_cache() const { return direct_; }
+
+    /// Which writes lock their pages. Those that do may go through the cache, if O_DIRECT turns them down.
+    enum class PageLocking {
+        never,
+        /// Until O_DIRECT has taken part of a block, which shows that no client needs its cache.
+        provisionally,
+        always,
+    };
+    void lock_pages(PageLocking when);
+    bool locks_pages() const { return page_locking_ != PageLocking::never && has_locks_; }
+
     /// Drops what this host has cached of the file, if others can have changed it. Data that is not yet written stays.
     void forget_cached() const;
-    /// The user vouches that a file system of unknown type writes back only what was written.
+    /// The user vouches that the file system writes back only what was written.
     void trust_writes();
 
     /// Another client has seen that many bytes. To find fewer is then an error, and not the end of the file.
@@ -68,8 +92,7 @@ public:
     /// that only read do not exclude each other.
     class Lock {
     public:
-        /// A `size` of 0 reaches past the end of the file.
-        Lock(const PosixFile& file, Direction direction, Count offset = 0, Count size = 0);
+        Lock(const PosixFile& file, Direction direction, ByteRange range);
         Lock(const Lock&) = delete;
         ~Lock();
 
@@ -84,14 +107,20 @@ private:
     std::size_t read_until_end(Count offset, ByteSpan to) const;
     template <class SystemCall>
     std::size_t move_data(const char* action, SystemCall system_call) const;
+    void fall_back_to_cache(const char* action) const;
+    int data_descriptor() const { return direct_ || !without_direct_ ? descriptor_.get() : without_direct_.get(); }
     void extend_with_zeros(Count size) const;
 
     std::string path_;
     UniqueFd descriptor_;
+    /// Kept to fall back to, where O_DIRECT may yet prove to take only whole blocks.
+    UniqueFd without_direct_;
     int access_;
     bool regular_ = false;
     Mount mount_;
-    bool direct_ = false;
+    mutable bool direct_ = false;
+    mutable PageLocking page_locking_ = PageLocking::never;
+    bool has_locks_ = true;
     Use use_ = Use::all;
     Count least_size_ = 0;
     mutable bool changed_ = false;

@@ -17,7 +17,6 @@ namespace {
 class PrivatePointer final : public SharedPointer {
 public:
     Count advance(Count distance) override { return std::exchange(value_, value_ + distance); }
-    void rewind() override { value_ = 0; }
 
 private:
     Count value_ = 0;
@@ -37,7 +36,6 @@ public:
 
     // Relaxed, since the counter guards no other memory.
     Count advance(Count distance) override { return counter().fetch_add(distance, std::memory_order_relaxed); }
-    void rewind() override { counter().store(0, std::memory_order_relaxed); }
 
 private:
     std::atomic<Count>& counter() const { return *reinterpret_cast<std::atomic<Count>*>(mapping_.data()); }
@@ -57,10 +55,6 @@ public:
         return Process::current().client().ask({oob::NameRequest::Kind::add, name_, "", distance}).count;
     }
 
-    void rewind() override {
-        if (const Count value = advance(0); value != 0) advance(-value);
-    }
-
     /// The launcher forgets a counter that is 0.
     void retire() override { rewind(); }
 
@@ -76,10 +70,16 @@ public:
     PointerInFile(Communicator& comm, const std::string& prefix) {
         const std::string path = text("{}.minimpi-pointer-{:016x}", prefix, comm.context());
         opening_.attempt([&] {
-            on_first_rank(comm, [&] { file_.emplace(path, O_RDWR | O_CREAT | O_EXCL, 0600); });
+            on_first_rank(comm, [&] {
+                file_.emplace(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+                // The size never changes after others have seen it, since some clients would not notice.
+                file_->resize(sizeof(Count));
+            });
             together(comm, [&] {
                 if (!file_) file_.emplace(path, O_RDWR | O_NOFOLLOW);
-                if (file_->mount().caching > Caching::bytes) file_->bypass_cache();
+                if (file_->mount().caching <= Caching::bytes) return;
+                file_->bypass_cache();
+                file_->lock_pages(PosixFile::PageLocking::always);
             });
         });
         on_first_rank(comm, [&] {
@@ -90,19 +90,16 @@ public:
 
     Count advance(Count distance) override {
         require_file();
-        const PosixFile::Lock lock(*file_, Direction::write);
-        file_->forget_cached();
         Count value = 0;
-        file_->read(0, std::as_writable_bytes(std::span(&value, 1)));
-        if (distance == 0) return value;
-        file_->write(0, bytes_of(value + distance));
-        if (file_->mount().caching > Caching::coherent && !file_->bypasses_cache()) file_->synchronize();
+        file_->atomically(distance == 0 ? Direction::read : Direction::write, {}, [&] {
+            file_->read(0, std::as_writable_bytes(std::span(&value, 1)));
+            if (distance != 0) file_->write(0, bytes_of(value + distance));
+        });
         return value;
     }
 
-    /// An empty file reads as 0, and needs no space on the disk.
     void rewind() override {
-        if (!opening_.failed()) file_->resize(0);
+        if (!opening_.failed()) SharedPointer::rewind();
     }
 
 private:

@@ -23,7 +23,9 @@ public:
     virtual Count advance(Count distance) = 0;
 
     /// While no other rank uses it.
-    virtual void rewind() = 0;
+    virtual void rewind() {
+        if (const Count value = advance(0); value != 0) advance(-value);
+    }
 
     /// On one rank, after the last use on all.
     virtual void retire() {}

@@ -67,9 +67,14 @@ std::size_t write_packed(const PosixFile& file, const View& view, Count position
     return done;
 }
 
-}  // namespace
+/// The least that holds the positions from `begin` to `end`, or else the whole file.
+ByteRange range_in_file(const View& view, Count begin, Count end) {
+    if (!view.ascending()) return {};
+    const Count first = view.offset_of(begin);
+    return {first, view.offset_of(end - 1) + 1 - first};
+}
 
-Count transfer_directly(const Transfer& transfer, Count begin, Count end) {
+Count move_bytes(const Transfer& transfer, Count begin, Count end) {
     const datatypes::Buffer& data = transfer.data;
     const bool staged = !data.contiguous();
     Workspace staging;
@@ -91,13 +96,21 @@ Count transfer_directly(const Transfer& transfer, Count begin, Count end) {
     return begin;
 }
 
+}  // namespace
+
+Count transfer_directly(const Transfer& transfer, Count begin, Count end) {
+    if (transfer.direction == Direction::read || begin == end || !transfer.file.locks_pages())
+        return move_bytes(transfer, begin, end);
+    transfer.file.guard_writes(range_in_file(transfer.view, begin, end), [&] { move_bytes(transfer, begin, end); });
+    return end;
+}
+
 Count transfer_atomically(const Transfer& transfer) {
-    if (transfer.data.size() == 0) return transfer.position;
-    const View& view = transfer.view;
-    const Count first = view.ascending() ? view.offset_of(transfer.position) : 0;
-    const Count size = view.ascending() ? view.offset_of(transfer.end() - 1) + 1 - first : 0;
-    const PosixFile::Lock lock(transfer.file, transfer.direction, first, size);
-    return transfer_directly(transfer, transfer.position, transfer.end());
+    Count reached = transfer.position;
+    if (transfer.data.size() == 0) return reached;
+    transfer.file.atomically(transfer.direction, range_in_file(transfer.view, transfer.position, transfer.end()),
+                             [&] { reached = move_bytes(transfer, transfer.position, transfer.end()); });
+    return reached;
 }
 
 }  // namespace minimpi::io

@@ -276,8 +276,10 @@ private:
     /// Leaves the holes alone, since others may be writing there.
     void write_window() {
         for (const Parcel& parcel : their_parcels_) scatter(parcel.data.data(), parcel.pattern, window_);
-        for_each_covered_run(their_patterns_, [&](std::size_t offset, std::size_t size) {
-            transfer_.file.write(*window_start_ + static_cast<Count>(offset), {window_ + offset, size});
+        transfer_.file.guard_writes({*window_start_, window_size_}, [&] {
+            for_each_covered_run(their_patterns_, [&](std::size_t offset, std::size_t size) {
+                transfer_.file.write(*window_start_ + static_cast<Count>(offset), {window_ + offset, size});
+            });
         });
     }
 

@@ -213,6 +213,7 @@ EXPORTED int fcntl(int descriptor, int command, ...) {
     va_end(arguments);
     if (served(descriptor) && (command == F_OFD_GETLK || command == F_OFD_SETLK || command == F_OFD_SETLKW)) {
         ++client->counts.locks;
+        if (client->traits.no_locks) return failure(ENOLCK);
         if (client->traits.local_locks) {
             if (command == F_OFD_GETLK) static_cast<flock*>(argument)->l_type = F_UNLCK;
             return 0;

@@ -13,6 +13,7 @@ inline constexpr std::uint32_t smb = 0xFE534D42;
 inline constexpr std::uint32_t plan9 = 0x01021997;
 inline constexpr std::uint32_t fuse = 0x65735546;
 inline constexpr std::uint32_t afs = 0x5346414F;
+inline constexpr std::uint32_t beegfs = 0x19830326;
 inline constexpr std::uint32_t lustre = 0x0BD00BD0;
 inline constexpr std::uint32_t ext4 = 0xEF53;
 inline constexpr std::uint32_t unheard_of = 0x12345678;
@@ -31,6 +32,8 @@ public:
         bool local_locks = false;
         /// As with FUSE's writeback cache.
         bool never_asks_for_size = false;
+        /// Every call on a lock fails.
+        bool no_locks = false;
     };
 
     struct Counts {

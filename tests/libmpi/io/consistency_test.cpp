@@ -7,7 +7,14 @@
 namespace {
 
 using Direct = CachingClient::Direct;
+using Traits = CachingClient::Traits;
 constexpr int per_rank = 600;
+
+/// Mounts on which a write of a few bytes has to go through the cache.
+auto without_direct_writes() {
+    return Catch::Generators::values(
+        {Traits{magic::fuse, Direct::refused}, Traits{magic::plan9, Direct::whole_blocks}});
+}
 
 /// A file on a mount with these traits. It is not open at first.
 struct RemoteFile {
@@ -86,15 +93,49 @@ TEST_CASE("clients that write into the same pages lose nothing, and read it all 
 }
 
 TEST_CASE("neither do clients that each open the file alone, without locks") {
-    RemoteFile file({.local_locks = true});
+    RemoteFile file({.magic = GENERATE(magic::nfs, magic::plan9, magic::fuse, magic::unheard_of), .local_locks = true});
     file.create(MPI_COMM_SELF);
     file.write_interleaved();
     file.sync_barrier_sync();
     CHECK(file.read_to_end() == series(file.ints()));
 }
 
+TEST_CASE("nor clients that must write through their caches, whether they open the file together or alone") {
+    RemoteFile file(GENERATE(without_direct_writes()));
+    file.create(GENERATE(MPI_COMM_WORLD, MPI_COMM_SELF));
+    file.write_interleaved();
+    file.sync_barrier_sync();
+    CHECK(file.read_to_end() == series(file.ints()));
+}
+
+TEST_CASE("a client that must write through its cache does not undo the writes of those that need not") {
+    const bool locks_reach = GENERATE(true, false);
+    const bool first = rank_in(MPI_COMM_WORLD) == 0;
+    RemoteFile file({magic::nfs, first ? Direct::refused : Direct::any_bytes, !locks_reach});
+    file.create();
+    if (!locks_reach) {
+        CHECK(file.write(file.world.rank, 7) == (first ? MPI_SUCCESS : MPI_ERR_UNSUPPORTED_OPERATION));
+        return;
+    }
+    file.write_interleaved();
+    file.sync_barrier_sync();
+    CHECK(file.read_to_end() == series(file.ints()));
+}
+
+TEST_CASE("a rank that has a file to itself needs neither O_DIRECT nor locks") {
+    Traits traits = GENERATE(without_direct_writes());
+    traits.no_locks = GENERATE(false, true);
+    RemoteFile file(traits);
+    if (file.world.rank != 0) return;
+    file.create(MPI_COMM_SELF);
+    SUCCEEDS(file.write(1, 7));
+    CHECK(file.read_to_end() == std::vector{0, 7});
+    file.close();
+    CHECK(std::filesystem::file_size(file.path) == 8);
+}
+
 TEST_CASE("collective writes of caching clients all arrive") {
-    RemoteFile file;
+    RemoteFile file(GENERATE(Traits{}, without_direct_writes()));
     const World& world = file.world;
     file.create();
     const bool interleaved = GENERATE(false, true);
@@ -128,6 +169,20 @@ TEST_CASE("writes of caching clients through the shared pointer all arrive") {
     std::vector<int> written = file.read_to_end();
     std::sort(written.begin(), written.end());
     CHECK(written == series(21 * file.world.size));
+}
+
+TEST_CASE("the shared pointer in a file is never stale") {
+    RemoteFile file(GENERATE(Traits{magic::beegfs}, Traits{.magic = magic::fuse, .never_asks_for_size = true},
+                             without_direct_writes()));
+    file.create_with_pointer_directory();
+    for (int mover = 0; mover < file.world.size; ++mover) {
+        if (file.world.rank == mover) SUCCEEDS(MPI_File_write_shared(file, &mover, 1, MPI_INT, MPI_STATUS_IGNORE));
+        MPI_Barrier(file.world);
+        MPI_Offset position = 0;
+        SUCCEEDS(MPI_File_get_position_shared(file, &position));
+        CHECK(position == 4 * (mover + 1));
+        MPI_Barrier(file.world);
+    }
 }
 
 TEST_CASE("a reader that caches sees what was written since, after a sync or a new open") {
@@ -175,8 +230,10 @@ TEST_CASE("truncation and preallocation start from the size that other clients h
 }
 
 TEST_CASE("in atomic mode a client reads at once what another has written") {
-    RemoteFile file;
-    file.create();
+    RemoteFile file(GENERATE(Traits{}, Traits{magic::beegfs}, without_direct_writes()));
+    SUCCEEDS(file.try_to_open(MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_COMM_WORLD, GENERATE("", "ufs:")));
+    // This must not reach the server after the writes below.
+    if (file.world.right == 0) SUCCEEDS(file.write(0, -1));
     SUCCEEDS(MPI_File_set_atomicity(file, 1));
     for (int writer = 0; writer < file.world.size; ++writer) {
         if (file.world.rank == writer) SUCCEEDS(file.write(writer, writer));
@@ -207,11 +264,12 @@ TEST_CASE("the shared pointer is not kept in a file whose locks stay on their ho
     CHECK((code != MPI_SUCCESS || CachingClient::counts().locks == 0));
 }
 
-TEST_CASE("where a cache cannot be passed by, only one client writes") {
-    RemoteFile file(GENERATE(CachingClient::Traits{magic::afs}, CachingClient::Traits{magic::fuse, Direct::refused}));
+TEST_CASE("where neither O_DIRECT nor locks help, only one client writes") {
+    RemoteFile file(GENERATE(Traits{magic::afs}, Traits{magic::fuse, Direct::refused, /*local_locks=*/true}));
     const bool first = file.world.rank == 0;
     file.create();
     CHECK(file.read_to_end().empty());
+    if (file.world.size > 1) CHECK(MPI_File_set_atomicity(file, 1) == MPI_ERR_UNSUPPORTED_OPERATION);
     MPI_Barrier(file.world);
     CHECK(file.write(0, 7) == (first ? MPI_SUCCESS : MPI_ERR_UNSUPPORTED_OPERATION));
     if (!first) CHECK_THAT(message_of(MPI_ERR_UNSUPPORTED_OPERATION), ContainsSubstring("a copy of its own"));
@@ -223,12 +281,16 @@ TEST_CASE("where a cache cannot be passed by, only one client writes") {
     CHECK(file.read_to_end() == std::vector{7});
 }
 
-TEST_CASE("an unknown file system that takes only whole blocks past its cache needs the user's word") {
-    RemoteFile file({magic::unheard_of, Direct::whole_blocks});
+TEST_CASE("on such a mount all clients write if the user vouches for it") {
+    RemoteFile file(GENERATE(Traits{magic::afs}, Traits{magic::nfs, Direct::refused, /*local_locks=*/true},
+                             Traits{magic::plan9, Direct::whole_blocks, /*local_locks=*/true},
+                             Traits{magic::unheard_of, Direct::whole_blocks, /*local_locks=*/true}));
     file.create();
-    CHECK(file.write(0, 7) == (file.world.size > 1 ? MPI_ERR_UNSUPPORTED_OPERATION : MPI_SUCCESS));
+    if (file.world.rank > 0) CHECK(file.write(0, 7) == MPI_ERR_UNSUPPORTED_OPERATION);
     SUCCEEDS(file.try_to_open(MPI_MODE_RDWR, MPI_COMM_WORLD, "ufs:"));
     SUCCEEDS(file.write(0, 7));
+    file.sync_barrier_sync();
+    CHECK(file.read_to_end() == std::vector{7});
 }
 
 TEST_CASE("a client that will not forget a size gives an error, and not too little data") {
@@ -258,7 +320,7 @@ TEST_CASE("a local or coherent file system pays nothing") {
 }
 
 TEST_CASE("a file that is only read, or is opened by one client alone, keeps its cache") {
-    RemoteFile file;
+    RemoteFile file({.magic = GENERATE(magic::nfs, magic::fuse)});
     if (file.world.rank == 0) {
         SUCCEEDS(file.try_to_open(MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_UNIQUE_OPEN, MPI_COMM_SELF));
         SUCCEEDS(file.write(0, 7));
