@@ -3,9 +3,9 @@
 #include <stdexcept>
 #include <vector>
 
-#include "collectives/across.hpp"
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
 #include "collectives/roomy.hpp"
-#include "collectives/scratch.hpp"
 
 namespace minimpi::collectives {
 namespace {

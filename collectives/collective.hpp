@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "collectives/messages/algorithms.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace minimpi::collectives {
 
@@ -44,7 +44,7 @@ protected:
 /// It owns nothing that it refers to. Of each side, a kind uses the buffer or the blocks, as in selection.hpp.
 struct Collective {
     Kind kind = Kind::barrier;
-    /// Across an intercommunicator, as in across.hpp.
+    /// Across an intercommunicator, as in algorithms.hpp.
     int root = 0;
     /// A broadcast has its data in `receive`.
     Buffer send = no_data();
@@ -58,7 +58,7 @@ struct Collective {
     CustomAlgorithm* custom = nullptr;
 };
 
-/// Whether the choice of algorithm depends on what the ranks of a host have agreed on. Those that use a Board must
+/// Whether the choice of algorithm depends on what the ranks of a host have agreed on. Those that use a Segment must
 /// run one at a time, and in the same order on all ranks.
 bool depends_on_host(Kind kind, int ranks);
 

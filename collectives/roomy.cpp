@@ -1,6 +1,6 @@
 #include "collectives/roomy.hpp"
 
-#include "collectives/messages/algorithms.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace minimpi::collectives {
 namespace {

@@ -1,10 +1,9 @@
+// The rules that choose an algorithm. All ranks of a team must come to the same choice without a message.
 #include "collectives/selection.hpp"
 
 #include <limits>
 
-#include "collectives/board/algorithms.hpp"
-#include "collectives/leaders.hpp"
-#include "collectives/messages/algorithms.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace minimpi::collectives {
 namespace {
@@ -12,13 +11,13 @@ namespace {
 /// What a rule can ask for, as bits.
 namespace has {
 constexpr unsigned nothing = 0;
-constexpr unsigned board = 1;
-constexpr unsigned crowd = 2;
+constexpr unsigned segment = 1;
+constexpr unsigned oversubscription = 2;
 constexpr unsigned leaders = 4;
 constexpr unsigned commutativity = 8;
 constexpr unsigned kernel = 16;
 /// In shared memory, which a user's operation never sees.
-constexpr unsigned arithmetic = board | kernel;
+constexpr unsigned arithmetic = segment | kernel;
 }  // namespace has
 
 constexpr std::size_t any = std::numeric_limits<std::size_t>::max();
@@ -35,39 +34,39 @@ struct Rule {
 // clang-format off
 constexpr Rule<> barrier_rules[]{
     {has::leaders,                      any, any,       barrier_through_leaders},
-    {has::board,                        32,  any,       barrier_on_board},
-    {has::board,                        any, any,       barrier_through_root_on_board},
+    {has::segment,                        32,  any,       barrier_in_shm},
+    {has::segment,                        any, any,       barrier_through_root_in_shm},
     {has::nothing,                      2,   any,       barrier_by_dissemination},
-    {has::crowd,                        any, any,       barrier_by_wide_tree},
+    {has::oversubscription,                        any, any,       barrier_by_wide_tree},
     {has::nothing,                      any, any,       barrier_by_dissemination},
 };
 
 // The next three cannot go by bytes, which a rank with a roomy buffer does not know. Their algorithms tell it.
 constexpr Rule<Buffer, int> broadcast_rules[]{
     {has::leaders,                      any, any,       broadcast_through_leaders},
-    {has::board,                        any, any,       broadcast_on_board},
+    {has::segment,                        any, any,       broadcast_in_shm},
     {has::nothing,                      2,   any,       broadcast_by_binomial_tree},
-    {has::crowd,                        any, any,       broadcast_by_wide_tree},
+    {has::oversubscription,                        any, any,       broadcast_by_wide_tree},
     {has::nothing,                      any, any,       broadcast_by_tree_or_ring},
 };
 
 constexpr Rule<Buffer, Blocks, int> gather_rules[]{
     {has::nothing,     most_served_directly, any,       gather_directly},
-    {has::crowd,                        any, any,       gather_directly},
+    {has::oversubscription,                        any, any,       gather_directly},
     {has::nothing,                      any, any,       gather_by_tree},
 };
 
 constexpr Rule<Blocks, Buffer, int> scatter_rules[]{
     {has::nothing,     most_served_directly, any,       scatter_directly},
-    {has::crowd,                        any, any,       scatter_directly},
+    {has::oversubscription,                        any, any,       scatter_directly},
     {has::nothing,                      any, any,       scatter_by_tree},
 };
 
 // The bytes are those of one block that is sent.
 constexpr Rule<Blocks, Blocks> alltoall_rules[]{
-    {has::board | has::crowd,           16,  64 * KiB,  alltoall_on_board},
-    {has::board,                        64,  16 * KiB,  alltoall_on_board},
-    {has::board,                        128, 512,       alltoall_on_board},
+    {has::segment | has::oversubscription,           16,  64 * KiB,  alltoall_in_shm},
+    {has::segment,                        64,  16 * KiB,  alltoall_in_shm},
+    {has::segment,                        128, 512,       alltoall_in_shm},
     {has::nothing,                      7,   any,       alltoall_pairwise},
     {has::nothing,                      any, 256,       alltoall_by_bruck},
     {has::nothing,                      any, any,       alltoall_pairwise},
@@ -76,23 +75,23 @@ constexpr Rule<Blocks, Blocks> alltoall_rules[]{
 // The bytes are those of all blocks.
 constexpr Rule<Blocks> allgather_rules[]{
     {has::leaders,                      any, 512 * KiB, allgather_through_leaders},
-    {has::board,                        64,  32 * KiB,  allgather_on_board},
+    {has::segment,                        64,  32 * KiB,  allgather_in_shm},
     {has::nothing,                      2,   any,       allgather_by_ring},
-    {has::board,                        64,  any,       allgather_on_board},
-    {has::board,                        any, 512 * KiB, allgather_through_root},
-    {has::board,                        any, any,       allgather_on_board},
+    {has::segment,                        64,  any,       allgather_in_shm},
+    {has::segment,                        any, 512 * KiB, allgather_through_root},
+    {has::segment,                        any, any,       allgather_in_shm},
     {has::nothing,                      3,   any,       allgather_by_ring},
-    {has::crowd,                        any, 128 * KiB, allgather_through_root},
+    {has::oversubscription,                        any, 128 * KiB, allgather_through_root},
     {has::nothing,                      any, 128 * KiB, allgather_by_bruck},
     {has::nothing,                      any, any,       allgather_by_ring},
 };
 
 constexpr Rule<Buffer, Buffer, Reducer, int> reduce_rules[]{
     {has::leaders | has::commutativity, any, any,       reduce_through_leaders},
-    {has::arithmetic,                   any, 8 * KiB,   reduce_at_root_on_board},
-    {has::arithmetic | has::crowd,      any, 512 * KiB, reduce_at_root_on_board},
-    {has::arithmetic,                   any, any,       reduce_by_ring_on_board},
-    {has::crowd,                        any, 64 * KiB,  reduce_by_wide_tree},
+    {has::arithmetic,                   any, 8 * KiB,   reduce_at_root_in_shm},
+    {has::arithmetic | has::oversubscription,      any, 512 * KiB, reduce_at_root_in_shm},
+    {has::arithmetic,                   any, any,       reduce_by_ring_in_shm},
+    {has::oversubscription,                        any, 64 * KiB,  reduce_by_wide_tree},
     {has::nothing,                      2,   any,       reduce_by_binomial_tree},
     {has::nothing,                      any, 256 * KiB, reduce_by_binomial_tree},
     {has::commutativity,                any, any,       reduce_by_ring},
@@ -100,16 +99,16 @@ constexpr Rule<Buffer, Buffer, Reducer, int> reduce_rules[]{
 };
 
 constexpr Rule<Buffer, Buffer, Reducer> allreduce_rules[]{
-    {has::arithmetic,                   2,   4 * KiB,   allreduce_everywhere_on_board},
-    {has::arithmetic,                   8,   1 * KiB,   allreduce_everywhere_on_board},
-    {has::arithmetic,                   32,  128,       allreduce_everywhere_on_board},
-    {has::arithmetic,                   2,   any,       allreduce_by_ring_on_board},
+    {has::arithmetic,                   2,   4 * KiB,   allreduce_flat_in_shm},
+    {has::arithmetic,                   8,   1 * KiB,   allreduce_flat_in_shm},
+    {has::arithmetic,                   32,  128,       allreduce_flat_in_shm},
+    {has::arithmetic,                   2,   any,       allreduce_by_ring_in_shm},
     {has::arithmetic,                   any, 4 * KiB,   allreduce_through_root},
-    {has::arithmetic | has::crowd,      any, 512 * KiB, allreduce_through_root},
-    {has::arithmetic,                   any, any,       allreduce_by_ring_on_board},
+    {has::arithmetic | has::oversubscription,      any, 512 * KiB, allreduce_through_root},
+    {has::arithmetic,                   any, any,       allreduce_by_ring_in_shm},
     {has::leaders | has::commutativity, any, any,       allreduce_through_leaders},
     {has::nothing,                      2,   64 * KiB,  allreduce_by_recursive_doubling},
-    {has::crowd,                        any, 256 * KiB, allreduce_through_root},
+    {has::oversubscription,                        any, 256 * KiB, allreduce_through_root},
     {has::nothing,                      any, 64 * KiB,  allreduce_by_recursive_doubling},
     {has::commutativity,                any, any,       allreduce_by_ring},
     {has::nothing,                      any, any,       allreduce_through_root},
@@ -118,14 +117,14 @@ constexpr Rule<Buffer, Buffer, Reducer> allreduce_rules[]{
 // The bytes are those of all blocks.
 constexpr Rule<Blocks, Buffer, Reducer> reduce_scatter_rules[]{
     {has::nothing,                      any, 8 * KiB,   reduce_scatter_by_allreduce},
-    {has::crowd,                        any, 128 * KiB, reduce_scatter_by_allreduce},
+    {has::oversubscription,                        any, 128 * KiB, reduce_scatter_by_allreduce},
     {has::commutativity,                any, any,       reduce_scatter_by_ring},
     {has::nothing,                      any, any,       reduce_scatter_through_root},
 };
 // clang-format on
 
 unsigned facts_of(const Team& team) {
-    return (team.board() ? has::board : 0) | (team.crowded() ? has::crowd : 0) |
+    return (team.segment() ? has::segment : 0) | (team.oversubscribed() ? has::oversubscription : 0) |
            (team.has_leaders() ? has::leaders : 0);
 }
 

@@ -1,3 +1,4 @@
+// The coroutine type of all algorithms, which lets one text serve blocking, nonblocking and persistent calls.
 #pragma once
 
 #include <coroutine>

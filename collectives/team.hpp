@@ -1,13 +1,41 @@
+// Who runs an algorithm: a team of ranks, where they are, and how one of them sends to another.
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "collectives/execution.hpp"
-#include "collectives/placement.hpp"
 
 namespace minimpi::collectives {
 
-class Board;
+/// Which ranks of a communicator share a host. Hosts are numbered from 0, and each is led by its lowest rank.
+class Placement {
+public:
+    /// `hosts[r]` is equal for the ranks of one host, and only for those.
+    explicit Placement(std::span<const std::uint64_t> hosts);
+
+    int hosts() const { return static_cast<int>(leaders_.size()); }
+    int host_of(int rank) const { return locations_[rank].host; }
+    int rank_on_host(int rank) const { return locations_[rank].rank; }
+
+    /// In ascending order.
+    std::span<const int> ranks_on(int host) const { return ranks_[host]; }
+    /// By host.
+    std::span<const int> leaders() const { return leaders_; }
+
+private:
+    struct Location {
+        int host;
+        int rank;
+    };
+
+    std::vector<Location> locations_;
+    std::vector<std::vector<int>> ranks_;
+    std::vector<int> leaders_;
+};
+
+class Segment;
 
 /// Stands where a rank could, for all of them or for none.
 inline constexpr int everyone = -1;
@@ -21,9 +49,9 @@ inline bool same(const Buffer& a, const Buffer& b) { return a.base == b.base && 
 /// What the ranks of one host have agreed on.
 struct Host {
     /// Null if they have no memory in common.
-    Board* board = nullptr;
+    Segment* segment = nullptr;
     /// Whether they outnumber the cores, so that each wait costs a turn of all the others on the processor.
-    bool crowded = false;
+    bool oversubscribed = false;
 };
 
 /// The ranks that run an algorithm together, numbered from 0: a communicator's group or part of it. A cheap view.
@@ -42,8 +70,8 @@ public:
     int after(int distance) const { return wrap(rank_ + distance); }
     int wrap(int rank) const { return rank < 0 ? rank + size_ : rank >= size_ ? rank - size_ : rank; }
 
-    Board* board() const { return placement_ ? nullptr : host_.board; }
-    bool crowded() const { return !placement_ && host_.crowded; }
+    Segment* segment() const { return placement_ ? nullptr : host_.segment; }
+    bool oversubscribed() const { return !placement_ && host_.oversubscribed; }
 
     /// Whether there are several hosts, of which some have several ranks.
     bool has_leaders() const { return placement_ && placement_->hosts() < size_; }

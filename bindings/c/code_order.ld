@@ -15,7 +15,7 @@ SECTIONS
         *(.text._ZN7minimpi9Reduction* .text.*avx2_kernelILNS0_9OperationE0E[di]*)
         *(.text._ZN7minimpi4coll7perform* .text._ZN*7minimpi4coll3Run* .text._ZN7minimpi4coll5State5enter*)
         *(.text._ZN7minimpi11collectives3run* .text.*15depends_on_host* .text.*8facts_of* .text.*13copy_elements*)
-        *(.text.*11collectives5Round* .text.*11collectives5Board* .text.*_on_board* .text.*dummy_resume_destroy*)
+        *(.text.*11collectives5Round* .text.*11collectives7Segment* .text.*_in_shm* .text.*dummy_resume_destroy*)
 
         /* MPI_Init and MPI_Finalize, for which each stretch of 64 KiB costs a page fault. */
         *(.text.PMPI_Init .text.PMPI_Finalize .text.PMPI_Comm_rank .text.PMPI_Comm_size)

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "collectives/blocks.hpp"
+#include "collectives/buffers.hpp"
 #include "datatypes/buffer.hpp"
 #include "libmpi/api/arguments.hpp"
 

@@ -1,7 +1,7 @@
 // The bodies of bindings/table/communicators.table. A constructor returns null to a rank that is in no result.
 #include "libmpi/api/arguments.hpp"
+#include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/construct/constructors.hpp"
-#include "libmpi/construct/introduction.hpp"
 #include "libmpi/dynamic/spawn.hpp"
 
 namespace minimpi::api {
@@ -106,7 +106,7 @@ Ref<Communicator> intercomm_create_from_groups(Group& local, int local_leader, M
 
 // The end.
 
-void let_go_of(Communicator& comm, void (*last_step)(Communicator&)) {
+void free_after(Communicator& comm, void (*last_step)(Communicator&)) {
     if (comm.predefined()) fail(MPI_ERR_COMM, "comm is predefined, and so cannot be freed");
     const Ref<Communicator> during_callbacks(&comm);
     comm.close();
@@ -117,7 +117,7 @@ void let_go_of(Communicator& comm, void (*last_step)(Communicator&)) {
 }
 
 /// Afterwards no member needs anything more of another on `comm`.
-void fall_silent(Communicator& comm) {
+void complete_and_disconnect(Communicator& comm) {
     const auto unfinished = [&] { return Request::find_freed(comm.handle()); };
     comm.engine().wait([&] { return !unfinished(); },
                        [&](Needs& needs) {
@@ -127,10 +127,10 @@ void fall_silent(Communicator& comm) {
 }
 
 void comm_free(Communicator& comm) {
-    let_go_of(comm, [](Communicator&) {});
+    free_after(comm, [](Communicator&) {});
 }
 
-void comm_disconnect(Communicator& comm) { let_go_of(comm, fall_silent); }
+void comm_disconnect(Communicator& comm) { free_after(comm, complete_and_disconnect); }
 
 }  // namespace
 }  // namespace minimpi::api

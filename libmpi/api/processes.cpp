@@ -1,6 +1,6 @@
 // The bodies of bindings/table/processes.table. Only the root calls the lambdas, and it tells the others of an error.
 #include "libmpi/api/arguments.hpp"
-#include "libmpi/construct/introduction.hpp"
+#include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/dynamic/ports.hpp"
 #include "libmpi/dynamic/spawn.hpp"
 #include "libmpi/runtime/process.hpp"
@@ -45,23 +45,23 @@ Ref<Communicator> comm_spawn_multiple(int count, char** commands, char*** argv, 
 std::string open_port(const Info&) { return dynamic::open_port(); }
 
 Ref<Communicator> comm_accept(const char* port, MPI_Info info, int root, Communicator& servers) {
-    return construct::introduce(servers, root_of(servers, root), [&](ByteView own) {
+    return construct::connect_groups(servers, root_of(servers, root), [&](ByteView own) {
         hints(info, "info");
-        return dynamic::swap_as_server(servers.engine(), port_name(port, "port_name"), own).value();
+        return dynamic::exchange_as_server(servers.engine(), port_name(port, "port_name"), own).value();
     });
 }
 
 Ref<Communicator> comm_connect(const char* port, MPI_Info info, int root, Communicator& clients) {
-    return construct::introduce(clients, root_of(clients, root), [&](ByteView own) {
-        return dynamic::swap_as_client(clients.engine(), port_name(port, "port_name"), own,
-                                       dynamic::time_to_connect(hints(info, "info")));
+    return construct::connect_groups(clients, root_of(clients, root), [&](ByteView own) {
+        return dynamic::exchange_as_client(clients.engine(), port_name(port, "port_name"), own,
+                                           dynamic::time_to_connect(hints(info, "info")));
     });
 }
 
 Ref<Communicator> comm_join(int fd) {
     Communicator& self = communicator(MPI_COMM_SELF, "comm");
-    return construct::introduce(self, 0,
-                                [&](ByteView own) { return dynamic::swap_over_socket(self.engine(), fd, own); });
+    return construct::connect_groups(
+        self, 0, [&](ByteView own) { return dynamic::exchange_over_socket(self.engine(), fd, own); });
 }
 
 // Service names.

@@ -63,7 +63,7 @@ Task Run::agree_on_host() {
 
 Task Run::run_algorithm() {
     const collectives::Host host = uses_host() ? *series_.host() : collectives::Host{};
-    if (host.board) host.board->sign(context_ + identity_.sequence);
+    if (host.segment) host.segment->sign(context_ + identity_.sequence);
     const collectives::Team local = local_team(host);
     if (identity_.reach == Reach::local_group) return collectives::run(plan_, local);
     return collectives::run_across(plan_, local, local.remote_group(comm_.remote_group().size()));

@@ -1,29 +1,30 @@
 #pragma once
 
-#include "collectives/board/board.hpp"
+#include "collectives/segment.hpp"
 #include "support/shared_arena.hpp"
 
 namespace minimpi::coll {
 
-/// A board in the host's arena. One rank allocates it, each maps it once, and the last to let go frees its memory.
-class SharedBoard {
+/// A segment in the host's arena. One rank allocates it, each maps it once, and the last to let go frees its memory.
+class MappedSegment {
 public:
-    /// 0 if the host has 32 boards and two more for each of its ranks, or no room. The communicator then uses messages.
+    /// 0 if the host has 32 segments and two more for each of its ranks, or no room. The communicator then uses
+    /// messages.
     static SharedArena::Offset allocate(SharedArena& arena, int ranks, int ranks_on_host);
 
     /// Throws std::system_error.
-    SharedBoard(SharedArena& arena, SharedArena::Offset region, int ranks);
-    SharedBoard(const SharedBoard&) = delete;
-    ~SharedBoard();
+    MappedSegment(SharedArena& arena, SharedArena::Offset region, int ranks);
+    MappedSegment(const MappedSegment&) = delete;
+    ~MappedSegment();
 
-    collectives::Board& board() { return board_; }
+    collectives::Segment& segment() { return segment_; }
 
 private:
     SharedArena& arena_;
     SharedArena::Offset region_;
     int ranks_;
     Mapping memory_;
-    collectives::Board board_;
+    collectives::Segment segment_;
 };
 
 }  // namespace minimpi::coll

@@ -28,9 +28,9 @@ std::size_t agreed_size(const Plan& plan) {
     }
 }
 
-bool all_share_memory(const Communicator& comm, const collectives::Team& mates) {
-    for (int rank = 1; rank < mates.size(); ++rank) {
-        if (!comm.process().shares_memory_with(comm.local_group().members()[mates.address(rank)])) return false;
+bool all_share_memory(const Communicator& comm, const collectives::Team& local_ranks) {
+    for (int rank = 1; rank < local_ranks.size(); ++rank) {
+        if (!comm.process().shares_memory_with(comm.local_group().members()[local_ranks.address(rank)])) return false;
     }
     return true;
 }
@@ -38,7 +38,7 @@ bool all_share_memory(const Communicator& comm, const collectives::Team& mates) 
 }  // namespace
 
 State::State(Communicator& comm) : comm_(comm), placement_(placement_of(comm.local_group())) {
-    // A rooted collective across an intercommunicator leaves ranks out, so its groups cannot keep a board in step.
+    // A rooted collective across an intercommunicator leaves ranks out, so its groups cannot keep a segment in step.
     if (comm.inter()) blocking_.host_ = nonblocking_.host_ = collectives::Host{};
 }
 
@@ -60,26 +60,27 @@ const Identity& State::enter(const Plan& plan, Form form) {
     return latest;
 }
 
-collectives::Task Series::agree_on_host(const Communicator& comm, collectives::Team mates) {
+collectives::Task Series::agree_on_host(const Communicator& comm, collectives::Team local_ranks) {
     struct Terms {
-        SharedArena::Offset board;
-        std::uint64_t crowded;
+        SharedArena::Offset segment;
+        std::uint64_t oversubscribed;
     };
     Terms terms{};
     Process& process = comm.process();
-    if (mates.rank() == 0 && mates.size() > 1) {
-        terms.board = all_share_memory(comm, mates)
-                          ? SharedBoard::allocate(*process.arena(), mates.size(), process.ranks_on_host())
-                          : 0;
-        terms.crowded = process.crowded() ? 1 : 0;
+    if (local_ranks.rank() == 0 && local_ranks.size() > 1) {
+        terms.segment = all_share_memory(comm, local_ranks)
+                            ? MappedSegment::allocate(*process.arena(), local_ranks.size(), process.ranks_on_host())
+                            : 0;
+        terms.oversubscribed = process.crowded() ? 1 : 0;
     }
-    co_await collectives::broadcast_by_wide_tree(mates, datatypes::raw_buffer(bytes_of(terms)), 0);
+    co_await collectives::broadcast_by_wide_tree(local_ranks, datatypes::raw_buffer(bytes_of(terms)), 0);
     try {
-        if (terms.board != 0) board_ = std::make_unique<SharedBoard>(*process.arena(), terms.board, mates.size());
+        if (terms.segment != 0)
+            segment_ = std::make_unique<MappedSegment>(*process.arena(), terms.segment, local_ranks.size());
     } catch (const std::exception& error) {
-        process.give_up(error);  // The others would wait at the board for ever.
+        process.give_up(error);  // The others would wait on the segment for ever.
     }
-    host_ = {board_ ? &board_->board() : nullptr, terms.crowded != 0};
+    host_ = {segment_ ? &segment_->segment() : nullptr, terms.oversubscribed != 0};
 }
 
 }  // namespace minimpi::coll

@@ -51,10 +51,10 @@ struct Identity {
 
 class Series;
 
-/// A collective's place in the line for its series' board, which follows the order of the calls.
+/// A collective's place in the line for its series' segment, which follows the order of the calls.
 class Turn {
 public:
-    /// Counts as pending in `waiting` while others are ahead. Joins no line unless `wanted`, or if there is no board.
+    /// Counts as pending in `waiting` while others are ahead. Joins no line unless `wanted`, or if there is no segment.
     Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted);
     Turn(const Turn&) = delete;
     ~Turn();
@@ -69,7 +69,7 @@ private:
     ListNode<Turn> link_;
 };
 
-/// The collectives of a communicator that all ranks must begin in one order, and the board on which they take turns.
+/// The collectives of a communicator that all ranks must begin in one order, and the segment on which they take turns.
 class Series {
 public:
     /// The call that this rank entered last, apart from those within one group of an intercommunicator.
@@ -78,8 +78,8 @@ public:
     /// What the ranks on this host have agreed on, once they have.
     const std::optional<collectives::Host>& host() const { return host_; }
 
-    /// Collective over `mates`, the ranks of `comm` on this host. Their leader decides for all.
-    collectives::Task agree_on_host(const Communicator& comm, collectives::Team mates);
+    /// Collective over `local_ranks`, the ranks of `comm` on this host. Their leader decides for all.
+    collectives::Task agree_on_host(const Communicator& comm, collectives::Team local_ranks);
 
 private:
     friend class State;
@@ -89,7 +89,7 @@ private:
     /// The other group does not see these calls, so they are counted apart.
     Identity latest_within_group_;
     std::optional<collectives::Host> host_;
-    std::unique_ptr<SharedBoard> board_;
+    std::unique_ptr<MappedSegment> segment_;
     List<Turn, &Turn::link_> line_;
 };
 
@@ -120,7 +120,7 @@ private:
 
 inline Turn::Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted)
     : engine_(engine),
-      series_(wanted && (!series.host_ || series.host_->board) ? &series : nullptr),
+      series_(wanted && (!series.host_ || series.host_->segment) ? &series : nullptr),
       waiting_(waiting) {
     if (!series_) return;
     if (!series.line_.empty()) ++waiting.pending;

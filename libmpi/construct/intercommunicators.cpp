@@ -1,9 +1,9 @@
+// Makes an intercommunicator of two groups, whose leaders alone know of each other, and merges one into a single group.
 #include <algorithm>
 
 #include "libmpi/coll/internal.hpp"
+#include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/construct/constructors.hpp"
-#include "libmpi/construct/contexts.hpp"
-#include "libmpi/construct/introduction.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 #include "support/wire.hpp"
@@ -12,7 +12,7 @@ namespace minimpi::construct {
 namespace {
 
 /// What a group has to know of the one that it is to be joined with.
-struct Side {
+struct GroupMembers {
     std::uint64_t seed = 0;
     std::vector<ProcessName> members;
 
@@ -20,7 +20,7 @@ struct Side {
 };
 
 /// On a context of its own, so that the user's wildcard receives on the bridge cannot take it.
-void swap_over(const Bridge& bridge, ByteView out, ByteSpan in) {
+void exchange_over(const Bridge& bridge, ByteView out, ByteSpan in) {
     const engine::Context context = mix(bridge.comm->context(), "leaders");
     engine::Send send(datatypes::raw_buffer(out), bridge.comm->remote_group().peer(bridge.remote_leader),
                       {context, bridge.comm->rank(), bridge.tag});
@@ -31,11 +31,11 @@ void swap_over(const Bridge& bridge, ByteView out, ByteSpan in) {
     bridge.comm->engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *bridge.comm); });
 }
 
-Bytes swap_between_leaders(const Bridge& bridge, ByteView out) {
+Bytes exchange_between_leaders(const Bridge& bridge, ByteView out) {
     std::size_t size = 0;
-    swap_over(bridge, bytes_of(out.size()), std::as_writable_bytes(std::span(&size, 1)));
+    exchange_over(bridge, bytes_of(out.size()), std::as_writable_bytes(std::span(&size, 1)));
     Bytes in(size);
-    swap_over(bridge, out, in);
+    exchange_over(bridge, out, in);
     return in;
 }
 
@@ -49,9 +49,10 @@ Ref<Group> remote_group_for(Group& local, std::vector<ProcessName> members) {
 }
 
 /// Between jobs, only the leaders are sure to have met. The bridge matters on the leader alone.
-Ref<Communicator> introduce_if_needed(Ref<Communicator> made, Communicator& local, int leader, const Bridge& bridge) {
+Ref<Communicator> connect_if_between_jobs(Ref<Communicator> made, Communicator& local, int leader,
+                                          const Bridge& bridge) {
     if (!spans_jobs(made->local_group(), made->remote_group())) return made;
-    return introduce(local, leader, [&](ByteView own) { return swap_between_leaders(bridge, own); });
+    return connect_groups(local, leader, [&](ByteView own) { return exchange_between_leaders(bridge, own); });
 }
 
 }  // namespace
@@ -59,13 +60,13 @@ Ref<Communicator> introduce_if_needed(Ref<Communicator> made, Communicator& loca
 Ref<Communicator> create_intercommunicator(Communicator& local, int leader, FunctionRef<Bridge()> bridge) {
     const std::uint64_t seed = local.next_construction();
     Bridge way{};
-    auto other = wire::decode<Side>(learn_from_leader(local, leader, [&] {
+    auto other = wire::decode<GroupMembers>(broadcast_from_leader(local, leader, [&] {
         way = bridge();
-        return swap_between_leaders(way, wire::encode(Side{seed, local.local_group().members()}));
+        return exchange_between_leaders(way, wire::encode(GroupMembers{seed, local.local_group().members()}));
     }));
     const Ref<Group> others = remote_group_for(local.local_group(), std::move(other.members));
-    return introduce_if_needed(from_seed(seed + other.seed, &local.local_group(), others, local.error_handler), local,
-                               leader, way);
+    return connect_if_between_jobs(from_seed(seed + other.seed, &local.local_group(), others, local.error_handler),
+                                   local, leader, way);
 }
 
 Ref<Communicator> create_intercommunicator(Group& local, int leader, FunctionRef<const Group&()> remote,
@@ -74,10 +75,10 @@ Ref<Communicator> create_intercommunicator(Group& local, int leader, FunctionRef
     const Ref<Communicator> own_side =
         from_seed(parentless_seeds().next(own_tag, local, local), &local, &local, handler);
     if (!own_side) return {};
-    const Bytes members = learn_from_leader(*own_side, leader, [&] { return wire::encode(remote().members()); });
+    const Bytes members = broadcast_from_leader(*own_side, leader, [&] { return wire::encode(remote().members()); });
     const Ref<Group> others = remote_group_for(local, wire::decode<std::vector<ProcessName>>(members));
     const Ref<Communicator> made = from_seed(parentless_seeds().next(own_tag, local, *others), &local, others, handler);
-    return introduce_if_needed(made, *own_side, leader, {made.get(), remote_leader, 0});
+    return connect_if_between_jobs(made, *own_side, leader, {made.get(), remote_leader, 0});
 }
 
 Ref<Communicator> merge(Communicator& parent, bool high) {

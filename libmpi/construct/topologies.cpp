@@ -1,6 +1,6 @@
+// The constructors of communicators with a topology. Ranks are never reordered.
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/construct/constructors.hpp"
-#include "libmpi/construct/contexts.hpp"
 
 namespace minimpi::construct {
 namespace {

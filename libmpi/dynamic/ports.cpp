@@ -7,7 +7,7 @@
 
 #include "libmpi/core/error.hpp"
 #include "libmpi/core/lock.hpp"
-#include "libmpi/dynamic/line.hpp"
+#include "libmpi/dynamic/leader_socket.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "transports/tcp/rendezvous.hpp"
 
@@ -34,7 +34,7 @@ const std::shared_ptr<tcp::Port>& open_port_named(const std::string& name) {
 }
 
 /// Empty if `alarm` comes first.
-network::Socket await_caller(engine::Engine& engine, const std::string& port_name, int alarm) {
+network::Socket accept_client(engine::Engine& engine, const std::string& port_name, int alarm) {
     const std::shared_ptr<tcp::Port> port = open_port_named(port_name);
     std::array descriptors{pollfd{port->descriptor(), POLLIN, 0}, pollfd{alarm, POLLIN, 0}};
     network::Socket caller;
@@ -46,13 +46,13 @@ network::Socket await_caller(engine::Engine& engine, const std::string& port_nam
     return caller;
 }
 
-network::Socket call_port(engine::Engine& engine, std::string_view port_name, Vigil vigil) {
+network::Socket connect_to_port(engine::Engine& engine, std::string_view port_name, TimeoutCheck check_timeout) {
     tcp::PortCall call(settings(), port_name);
     const pollfd descriptor{call.descriptor(), POLLIN, 0};
     network::Socket server;
     const auto done = [&] {
         server = call.take_connection();
-        if (!server) vigil();
+        if (!server) check_timeout();
         return static_cast<bool>(server);
     };
     engine.wait_outside({&descriptor, 1}, done, "a port to answer");
@@ -82,26 +82,26 @@ void close_port_if_open(const std::string& name) {
     lock::wake_sleepers();
 }
 
-std::optional<Bytes> swap_as_server(engine::Engine& engine, const std::string& port_name, ByteView own, int alarm) {
-    while (const network::Socket caller = await_caller(engine, port_name, alarm)) {
+std::optional<Bytes> exchange_as_server(engine::Engine& engine, const std::string& port_name, ByteView own, int alarm) {
+    while (const network::Socket caller = accept_client(engine, port_name, alarm)) {
         try {
-            Line line(engine, caller.fd(), tcp::secret_of_port(port_name), without_limit);
-            line.send(own);
-            return line.receive(without_limit);
-        } catch (const LineBroken&) {
+            LeaderSocket leader(engine, caller.fd(), tcp::secret_of_port(port_name), without_limit);
+            leader.send(own);
+            return leader.receive(without_limit);
+        } catch (const ConnectionFailed&) {
             continue;
         }
     }
     return std::nullopt;
 }
 
-Bytes swap_as_client(engine::Engine& engine, std::string_view port_name, ByteView own, double seconds) {
+Bytes exchange_as_client(engine::Engine& engine, std::string_view port_name, ByteView own, double seconds) {
     using Clock = std::chrono::steady_clock;
     const auto refuse = [&](std::string_view reason) {
         return Error(MPI_ERR_PORT,
                      text("cannot connect to the port {}: {}", quote(tcp::public_part(port_name)), reason));
     };
-    const auto mind_time = [&, start = Clock::now()] {
+    const auto check_timeout = [&, start = Clock::now()] {
         if (std::chrono::duration<double>(Clock::now() - start).count() < seconds) return;
         throw refuse(
             text("nobody has accepted within {:g} s. MINIMPI_CONNECT_TIMEOUT and the info key timeout set "
@@ -109,15 +109,15 @@ Bytes swap_as_client(engine::Engine& engine, std::string_view port_name, ByteVie
                  seconds));
     };
     try {
-        network::Socket server = call_port(engine, port_name, mind_time);
-        Line line(engine, server.fd(), tcp::secret_of_port(port_name), mind_time);
-        Bytes theirs = line.receive(mind_time);
-        line.send(own);
+        network::Socket server = connect_to_port(engine, port_name, check_timeout);
+        LeaderSocket leader(engine, server.fd(), tcp::secret_of_port(port_name), check_timeout);
+        Bytes theirs = leader.receive(check_timeout);
+        leader.send(own);
         server.close_in_order();
         return theirs;
     } catch (const tcp::NoSuchPort& error) {
         throw refuse(error.what());
-    } catch (const LineBroken& error) {
+    } catch (const ConnectionFailed& error) {
         throw refuse(text("the call was not accepted: {}", error.what()));
     }
 }
@@ -131,12 +131,12 @@ double time_to_connect(const Info& info) {
     fail(MPI_ERR_INFO_VALUE, "the info key timeout is {}, but it takes a number of seconds above 0", quote(*value));
 }
 
-Bytes swap_over_socket(engine::Engine& engine, int socket, ByteView own) try {
+Bytes exchange_over_socket(engine::Engine& engine, int socket, ByteView own) try {
     // The two share no secret. That the socket leads to the right process is the user's word.
-    Line line(engine, socket, Secret{}, without_limit);
-    line.send(own);
-    return line.receive(without_limit);
-} catch (const LineBroken& error) {
+    LeaderSocket leader(engine, socket, Secret{}, without_limit);
+    leader.send(own);
+    return leader.receive(without_limit);
+} catch (const ConnectionFailed& error) {
     fail(MPI_ERR_OTHER, "cannot join over descriptor {}: {}", socket, error.what());
 }
 

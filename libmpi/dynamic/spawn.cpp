@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "libmpi/construct/introduction.hpp"
+#include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/dynamic/ports.hpp"
 #include "libmpi/dynamic/spawned_job.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
@@ -96,7 +96,7 @@ Bytes start_and_accept(Process& process, oob::SpawnOrder& order, std::optional<S
     order.universe.slots_taken += SpawnedJob::ranks_running();
     order.universe_size = process.job().universe_size;
     job.emplace(order);
-    if (std::optional<Bytes> theirs = swap_as_server(process.engine(), port.name, own, job->descriptor()))
+    if (std::optional<Bytes> theirs = exchange_as_server(process.engine(), port.name, own, job->descriptor()))
         return std::move(*theirs);
     const oob::SpawnOutcome outcome = job->outcome();
     fail(MPI_ERR_SPAWN, "cannot spawn {}: {}", quote(order.programs.front().arguments.front()),
@@ -109,13 +109,13 @@ Ref<Communicator> spawn(Communicator& parents, int root, FunctionRef<std::vector
                         int* error_codes) {
     oob::SpawnOrder order;
     const auto codes = wire::decode<std::vector<int>>(
-        construct::learn_from_leader(parents, root, [&] { return wire::encode(plan_job(commands(), order)); }));
+        construct::broadcast_from_leader(parents, root, [&] { return wire::encode(plan_job(commands(), order)); }));
     if (error_codes) std::fill_n(error_codes, codes.size(), MPI_ERR_SPAWN);
 
     std::optional<SpawnedJob> job;
-    Ref<Communicator> children = construct::introduce(
+    Ref<Communicator> children = construct::connect_groups(
         parents, root, [&](ByteView own) { return start_and_accept(parents.process(), order, job, own); });
-    if (job) std::move(*job).release(order.job);
+    if (job) std::move(*job).release(parents.process(), order.job);
     if (error_codes) std::ranges::copy(codes, error_codes);
     return children;
 }
@@ -124,10 +124,10 @@ void connect_to_parents(Communicator& world) {
     const std::string& port = world.process().job().parent_port;
     if (port.empty()) return;
     // The root of the parents is waiting already.
-    const auto swap = [&](ByteView own) {
-        return swap_as_client(world.engine(), port, own, std::numeric_limits<double>::infinity());
+    const auto exchange = [&](ByteView own) {
+        return exchange_as_client(world.engine(), port, own, std::numeric_limits<double>::infinity());
     };
-    const Ref<Communicator> parents = construct::introduce(world, 0, swap);
+    const Ref<Communicator> parents = construct::connect_groups(world, 0, exchange);
     parents->name = "MPI_COMM_PARENT";
     parent_handle = parents->give_handle();
 }

@@ -23,7 +23,10 @@ namespace minimpi::dynamic {
 namespace {
 
 /// Shared with the threads that wait for released jobs.
-struct Offspring {
+struct RunningJobs {
+    explicit RunningJobs(Process& spawner) : process(spawner) {}
+
+    Process& process;
     const pid_t parent = ::getpid();
     std::mutex mutex;
     std::condition_variable job_ended;
@@ -32,14 +35,14 @@ struct Offspring {
     int status = 0;
 };
 
-constinit Offspring* offspring = nullptr;
+constinit RunningJobs* running_jobs = nullptr;
 
 /// The one that was installed with this library, whatever PATH holds.
 std::string path_of_mpirun() {
     Dl_info symbol{};
     void* library = nullptr;
     std::array<char, PATH_MAX> folder{};
-    if (::dladdr1(&offspring, &symbol, &library, RTLD_DL_LINKMAP) == 0 ||
+    if (::dladdr1(&running_jobs, &symbol, &library, RTLD_DL_LINKMAP) == 0 ||
         ::dlinfo(library, RTLD_DI_ORIGIN, folder.data()) != 0) {
         fail(MPI_ERR_SPAWN, "cannot find the folder of MiniMPI's library, beside which mpirun is");
     }
@@ -70,14 +73,14 @@ pid_t start_mpirun(int input) {
 
 // The priority puts this behind the closing of the transports, for which a spawned job may be waiting. A process that
 // still uses MPI is failing, and takes its spawned jobs with it.
-[[gnu::destructor(101)]] void outlast_spawned_jobs() {
-    if (!offspring || offspring->parent != ::getpid() || Process::current().other_jobs().using_mpi()) return;
+[[gnu::destructor(101)]] void wait_for_spawned_jobs() {
+    if (!running_jobs || running_jobs->parent != ::getpid() || running_jobs->process.other_jobs().using_mpi()) return;
     std::fflush(stdout);
-    std::unique_lock lock(offspring->mutex);
-    offspring->job_ended.wait(lock, [] { return offspring->ranks_running == 0; });
-    if (offspring->status == 0) return;
+    std::unique_lock lock(running_jobs->mutex);
+    running_jobs->job_ended.wait(lock, [] { return running_jobs->ranks_running == 0; });
+    if (running_jobs->status == 0) return;
     std::fflush(nullptr);
-    ::_exit(offspring->status);
+    ::_exit(running_jobs->status);
 }
 
 }  // namespace
@@ -101,14 +104,14 @@ oob::SpawnOutcome SpawnedJob::outcome() {
     return outcome.value_or(oob::SpawnOutcome{1, "its mpirun was killed"});
 }
 
-void SpawnedJob::release(JobId id) && {
-    if (!offspring) offspring = new Offspring;
-    const std::lock_guard lock(offspring->mutex);
+void SpawnedJob::release(Process& process, JobId id) && {
+    if (!running_jobs) running_jobs = new RunningJobs(process);
+    const std::lock_guard lock(running_jobs->mutex);
     const int ranks = ranks_;
-    start_service_thread("spawn", [id, job = std::make_shared<SpawnedJob>(std::move(*this))] {
+    start_service_thread("spawn", [id, &others = process.other_jobs(),
+                                   job = std::make_shared<SpawnedJob>(std::move(*this))] {
         const oob::SpawnOutcome outcome = job->outcome();
         if (outcome.status != 0) {
-            OtherJobs& others = Process::current().other_jobs();
             const std::string reason =
                 text("spawned {}, and that job has failed: {}", quote(job->program_),
                      outcome.report.empty() ? text("status {}", outcome.status) : outcome.report);
@@ -116,18 +119,18 @@ void SpawnedJob::release(JobId id) && {
             const Card& self = others.own_card();
             std::fputs(text("MiniMPI: rank {} on {} {}\n", self.name.rank, self.host, reason).c_str(), stderr);
         }
-        const std::lock_guard ending(offspring->mutex);
-        offspring->ranks_running -= job->ranks_;
-        if (offspring->status == 0) offspring->status = outcome.status;
-        offspring->job_ended.notify_all();
+        const std::lock_guard ending(running_jobs->mutex);
+        running_jobs->ranks_running -= job->ranks_;
+        if (running_jobs->status == 0) running_jobs->status = outcome.status;
+        running_jobs->job_ended.notify_all();
     }).detach();
-    offspring->ranks_running += ranks;
+    running_jobs->ranks_running += ranks;
 }
 
 int SpawnedJob::ranks_running() {
-    if (!offspring) return 0;
-    const std::lock_guard lock(offspring->mutex);
-    return offspring->ranks_running;
+    if (!running_jobs) return 0;
+    const std::lock_guard lock(running_jobs->mutex);
+    return running_jobs->ranks_running;
 }
 
 }  // namespace minimpi::dynamic

@@ -1,9 +1,14 @@
+// The mpirun of a spawned job, as a child of the process that has asked for it. A process outlives the jobs it spawns.
 #pragma once
 
 #include <sys/types.h>
 
 #include "oob/protocol.hpp"
 #include "support/posix.hpp"
+
+namespace minimpi {
+class Process;
+}
 
 namespace minimpi::dynamic {
 
@@ -22,7 +27,7 @@ public:
 
     /// Lets the job, which has turned out to be `id`, run on. From now on its failure ends this job while the two are
     /// connected, and is otherwise printed and kept for the exit status. This process waits for it when it exits.
-    void release(JobId id) &&;
+    void release(Process& process, JobId id) &&;
 
     /// Of all jobs that have been released.
     static int ranks_running();

@@ -1,6 +1,6 @@
 #include "libmpi/io/access.hpp"
 
-#include "collectives/messages/algorithms.hpp"
+#include "collectives/algorithms.hpp"
 #include "datatypes/buffer.hpp"
 #include "datatypes/constructors.hpp"
 #include "libmpi/io/two_phase.hpp"

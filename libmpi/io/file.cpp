@@ -6,7 +6,7 @@
 #include <bit>
 #include <climits>
 
-#include "libmpi/construct/contexts.hpp"
+#include "libmpi/construct/constructors.hpp"
 #include "libmpi/io/outcome.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"

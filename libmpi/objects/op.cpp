@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "collectives/scratch.hpp"
+#include "collectives/buffers.hpp"
 #include "libmpi/core/error.hpp"
 #include "libmpi/runtime/call.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "collectives/selection.hpp"
 #include "libmpi/coll/run.hpp"
-#include "libmpi/construct/contexts.hpp"
+#include "libmpi/construct/constructors.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"
 

@@ -1,6 +1,5 @@
-#include "collectives/board/algorithms.hpp"
+#include "collectives/algorithms.hpp"
 
-#include "collectives/leaders.hpp"
 #include "tests/collectives/example.hpp"
 #include "tests/collectives/simulation.hpp"
 #include "tests/harness/catch.hpp"
@@ -57,13 +56,13 @@ std::vector<Algorithm> algorithms() {
     return {
         {NAMED(barrier_by_dissemination), Kind::barrier},
         {NAMED(barrier_by_wide_tree), Kind::barrier},
-        {NAMED(barrier_on_board), Kind::barrier, Needs::board},
-        {NAMED(barrier_through_root_on_board), Kind::barrier, Needs::board},
+        {NAMED(barrier_in_shm), Kind::barrier, Needs::segment},
+        {NAMED(barrier_through_root_in_shm), Kind::barrier, Needs::segment},
         {NAMED(barrier_through_leaders), Kind::barrier, Needs::leaders},
         {NAMED(broadcast_by_binomial_tree), Kind::broadcast},
         {NAMED(broadcast_by_wide_tree), Kind::broadcast},
         {NAMED(broadcast_by_tree_or_ring), Kind::broadcast, Needs::nothing, Arithmetic::ordered, 40'000},
-        {NAMED(broadcast_on_board), Kind::broadcast, Needs::board, Arithmetic::ordered, 50'000},
+        {NAMED(broadcast_in_shm), Kind::broadcast, Needs::segment, Arithmetic::ordered, 50'000},
         {NAMED(broadcast_through_leaders), Kind::broadcast, Needs::leaders},
         {NAMED(gather_directly), Kind::gatherv},
         {NAMED(gather_by_tree), Kind::gather},
@@ -72,22 +71,22 @@ std::vector<Algorithm> algorithms() {
         {NAMED(allgather_by_bruck), Kind::allgather},
         {NAMED(allgather_by_ring), Kind::allgather},
         {NAMED(allgather_through_root), Kind::allgather},
-        {NAMED(allgather_on_board), Kind::allgather, Needs::board, Arithmetic::ordered, 60'000},
+        {NAMED(allgather_in_shm), Kind::allgather, Needs::segment, Arithmetic::ordered, 60'000},
         {NAMED(allgather_through_leaders), Kind::allgather, Needs::leaders},
         {NAMED(alltoall_by_bruck), Kind::alltoall},
         {NAMED(alltoall_pairwise), Kind::alltoallv},
-        {NAMED(alltoall_on_board), Kind::alltoall, Needs::board},
+        {NAMED(alltoall_in_shm), Kind::alltoall, Needs::segment},
         {NAMED(reduce_by_binomial_tree), Kind::reduce},
         {NAMED(reduce_by_wide_tree), Kind::reduce},
         {NAMED(reduce_by_ring), Kind::reduce, Needs::nothing, Arithmetic::commutative},
-        {NAMED(reduce_at_root_on_board), Kind::reduce, Needs::board, Arithmetic::kernel, 50'000},
-        {NAMED(reduce_by_ring_on_board), Kind::reduce, Needs::board, Arithmetic::kernel, 90'000},
+        {NAMED(reduce_at_root_in_shm), Kind::reduce, Needs::segment, Arithmetic::kernel, 50'000},
+        {NAMED(reduce_by_ring_in_shm), Kind::reduce, Needs::segment, Arithmetic::kernel, 90'000},
         {NAMED(reduce_through_leaders), Kind::reduce, Needs::leaders, Arithmetic::commutative},
         {NAMED(allreduce_by_recursive_doubling), Kind::allreduce},
         {NAMED(allreduce_by_ring), Kind::allreduce, Needs::nothing, Arithmetic::commutative},
         {NAMED(allreduce_through_root), Kind::allreduce},
-        {NAMED(allreduce_everywhere_on_board), Kind::allreduce, Needs::board, Arithmetic::kernel, 8'000},
-        {NAMED(allreduce_by_ring_on_board), Kind::allreduce, Needs::board, Arithmetic::kernel, 90'000},
+        {NAMED(allreduce_flat_in_shm), Kind::allreduce, Needs::segment, Arithmetic::kernel, 8'000},
+        {NAMED(allreduce_by_ring_in_shm), Kind::allreduce, Needs::segment, Arithmetic::kernel, 90'000},
         {NAMED(allreduce_through_leaders), Kind::allreduce, Needs::leaders, Arithmetic::commutative},
         {NAMED(reduce_scatter_by_ring), Kind::reduce_scatter, Needs::nothing, Arithmetic::commutative},
         {NAMED(reduce_scatter_by_allreduce), Kind::reduce_scatter},
@@ -140,7 +139,7 @@ TEST_CASE("every algorithm gives the serial result") {
 TEST_CASE("collectives of any kind and size follow each other on any cluster") {
     std::mt19937 random(2);
     for (const int ranks : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 67}) {
-        for (const Needs needs : {Needs::nothing, Needs::board, Needs::leaders}) {
+        for (const Needs needs : {Needs::nothing, Needs::segment, Needs::leaders}) {
             CAPTURE(ranks, needs);
             std::deque<Example> examples;
             for (int call = 0; call < (ranks <= 17 ? 40 : 10); ++call) {
@@ -159,7 +158,7 @@ TEST_CASE("collectives of any kind and size follow each other on any cluster") {
     }
 }
 
-TEST_CASE("a rank that runs ahead on a board waits for its readers, and is woken") {
+TEST_CASE("a rank that runs ahead in a segment waits for its readers, and is woken") {
     std::mt19937 random(3);
     for (unsigned seed = 0; seed < 20; ++seed) {
         constexpr int ranks = 3;
@@ -168,7 +167,7 @@ TEST_CASE("a rank that runs ahead on a board waits for its readers, and is woken
             const Kind kind = random() % 50 == 0 ? Kind::allreduce : seed % 2 == 0 ? Kind::broadcast : Kind::reduce;
             examples.emplace_back(kind, ranks, seed % 4 < 2 ? 1 : 9, false, Arithmetic::kernel, random);
         }
-        Simulation simulation(random_cluster(ranks, Needs::board, random), seed);
+        Simulation simulation(random_cluster(ranks, Needs::segment, random), seed);
         REQUIRE(simulation.run(static_cast<int>(examples.size()), [&](int call, const Team& team) {
             return run(examples[call].call(team.rank()), team);
         }));

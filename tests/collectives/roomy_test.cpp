@@ -65,7 +65,7 @@ std::vector<std::optional<Fault>> simulate(const Transfer& transfer, Needs needs
 }
 
 void require_success(Kind kind, int ranks, const Counts& sent, const Counts& room, std::mt19937& random) {
-    for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::board, Needs::leaders}) {
+    for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::segment, Needs::leaders}) {
         const int root = static_cast<int>(random() % ranks);
         CAPTURE(kind, ranks, needs, root, sent(root), room(root));
         const Transfer transfer(kind, ranks, root, sent, room, random);
@@ -118,7 +118,7 @@ TEST_CASE("a rank with too little room has a fault, and leaves none waiting") {
     for (const Kind kind : {Kind::broadcast, Kind::scatter, Kind::gather, Kind::allgather, Kind::alltoall}) {
         const bool rooted = kind != Kind::allgather && kind != Kind::alltoall;
         for (const int ranks : {2, 9, rooted ? 67 : 3}) {
-            for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::board, Needs::leaders}) {
+            for (const Needs needs : {Needs::nothing, Needs::nothing, Needs::segment, Needs::leaders}) {
                 for (const Count sent : {3, !rooted ? 9 : kind == Kind::broadcast && ranks < 10 ? 33'000 : 200}) {
                     CAPTURE(kind, ranks, needs, sent);
                     const auto room = [&](int rank) { return rank == 1 ? 2 : sent; };

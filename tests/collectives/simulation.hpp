@@ -13,7 +13,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collectives/board/board.hpp"
+#include "collectives/segment.hpp"
 #include "collectives/task.hpp"
 
 namespace minimpi::collectives::testing {
@@ -21,15 +21,15 @@ namespace minimpi::collectives::testing {
 struct Cluster {
     /// For each rank.
     std::vector<std::uint64_t> hosts;
-    bool boards = false;
-    bool crowded = false;
+    bool segments = false;
+    bool oversubscribed = false;
 };
 
-enum class Needs { nothing, board, leaders };
+enum class Needs { nothing, segment, leaders };
 
 /// One host; or, for `leaders`, hosts that ranks fill in turn or are dealt out to at random.
 inline Cluster random_cluster(int ranks, Needs needs, std::mt19937& random) {
-    Cluster cluster{.boards = needs == Needs::board || random() % 2 == 0, .crowded = random() % 2 == 0};
+    Cluster cluster{.segments = needs == Needs::segment || random() % 2 == 0, .oversubscribed = random() % 2 == 0};
     const bool in_turn = random() % 2 == 0;
     const std::uint64_t hosts = 2 + random() % 4;
     for (int rank = 0; rank < ranks; ++rank) {
@@ -46,7 +46,7 @@ public:
 
     Simulation(const Cluster& cluster, unsigned seed) : cluster_(cluster), placement_(cluster.hosts), random_(seed) {
         for (int host = 0; host < placement_.hosts(); ++host) {
-            const std::size_t size = Board::memory_size(static_cast<int>(placement_.ranks_on(host).size()));
+            const std::size_t size = Segment::memory_size(static_cast<int>(placement_.ranks_on(host).size()));
             memory_.emplace_back(std::calloc(size + page, 1), std::free);
         }
         for (int rank = 0; rank < std::ssize(cluster.hosts); ++rank) {
@@ -69,13 +69,13 @@ public:
         return finished_ == ranks_.size() && unmatched_ == 0;
     }
 
-    const std::optional<Fault>& fault(int rank, int call) const { return ranks_[rank]->runs[call].fault(); }
+    const std::optional<Fault>& fault(int rank, int call) const { return ranks_[rank]->executions[call].fault(); }
 
 private:
     static constexpr std::size_t page = 4096;
 
-    struct Run final : Execution {
-        Run(Simulation& in, int at, int index) : simulation(in), rank(at), call(index) {}
+    struct SimulatedExecution final : Execution {
+        SimulatedExecution(Simulation& in, int at, int index) : simulation(in), rank(at), call(index) {}
 
         void send(const Buffer& data, Address to) override { simulation.offer({this, data}, true, rank, to); }
         void receive(const Buffer& data, Address from, std::size_t* size) override {
@@ -94,7 +94,7 @@ private:
         }
 
         void nudge(Address peer) override {
-            std::deque<Run>& theirs = simulation.ranks_[peer]->runs;
+            std::deque<SimulatedExecution>& theirs = simulation.ranks_[peer]->executions;
             if (theirs.empty() || !theirs.back().condition || !(*theirs.back().condition)()) return;
             theirs.back().condition.reset();
             simulation.ready_.push_back(peer);
@@ -113,15 +113,15 @@ private:
     };
 
     struct Rank {
-        Rank(std::byte* memory, int mates) : board(memory, mates) {}
+        Rank(std::byte* memory, int local_ranks) : segment(memory, local_ranks) {}
 
-        Board board;
-        std::deque<Run> runs;
+        Segment segment;
+        std::deque<SimulatedExecution> executions;
         Task task;
     };
 
     struct Offer {
-        Run* run;
+        SimulatedExecution* execution;
         Buffer data;
         std::size_t* size = nullptr;
     };
@@ -134,12 +134,12 @@ private:
     void step(int number, int calls, const Program& program) {
         Rank& rank = *ranks_[number];
         if (!rank.task.done()) {
-            std::exchange(rank.runs.back().waiter, nullptr).resume();
-        } else if (const int call = static_cast<int>(rank.runs.size()); call < calls) {
-            rank.board.sign(call);
-            const Team team(rank.runs.emplace_back(*this, number, call), number, static_cast<int>(ranks_.size()),
+            std::exchange(rank.executions.back().waiter, nullptr).resume();
+        } else if (const int call = static_cast<int>(rank.executions.size()); call < calls) {
+            rank.segment.sign(call);
+            const Team team(rank.executions.emplace_back(*this, number, call), number, static_cast<int>(ranks_.size()),
                             placement_.hosts() > 1 ? &placement_ : nullptr,
-                            {cluster_.boards ? &rank.board : nullptr, cluster_.crowded});
+                            {cluster_.segments ? &rank.segment : nullptr, cluster_.oversubscribed});
             rank.task = program(call, team);
         } else {
             ++finished_;
@@ -151,9 +151,9 @@ private:
     }
 
     void offer(const Offer& half, bool sends, int from, int to) {
-        Channel& channel = channels_[{half.run->call, from, to}];
+        Channel& channel = channels_[{half.execution->call, from, to}];
         (sends ? channel.sends : channel.receives).push_back(half);
-        ++half.run->pending;
+        ++half.execution->pending;
         ++unmatched_;
         if (channel.sends.empty() || channel.receives.empty()) return;
         const Offer send = channel.sends.front();
@@ -163,9 +163,9 @@ private:
         unmatched_ -= 2;
         datatypes::copy(send.data, receive.data);
         if (receive.size) *receive.size = send.data.size();
-        if (!receive.size) receive.run->check_size(from, send.data.size(), receive.data.size());
-        send.run->complete_message();
-        receive.run->complete_message();
+        if (!receive.size) receive.execution->check_size(from, send.data.size(), receive.data.size());
+        send.execution->complete_message();
+        receive.execution->complete_message();
     }
 
     Cluster cluster_;

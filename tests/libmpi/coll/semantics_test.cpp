@@ -126,7 +126,7 @@ TEST_CASE("persistent collectives start again, and in another order on each rank
     for (MPI_Request& request : requests) MPI_Request_free(&request);
 }
 
-TEST_CASE("more communicators than there may be boards") {
+TEST_CASE("more communicators than there may be segments") {
     const std::vector<World> worlds(50);
     for (const World& world : worlds) {
         int sum = 1;

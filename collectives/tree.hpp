@@ -1,3 +1,4 @@
+// The shape of all trees: binomial ones, and wider ones.
 #pragma once
 
 #include <algorithm>

@@ -11,26 +11,27 @@
 
 namespace minimpi::dynamic {
 
-/// The other side has hung up, or is not MiniMPI, or its words were damaged, or the descriptor is no connected socket.
-struct LineBroken : std::runtime_error {
+/// The other side has hung up, or is not MiniMPI, or its bytes were damaged, or the descriptor is no connected socket.
+struct ConnectionFailed : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
 /// Is called at least once a second during a wait, which it may end by throwing.
-using Vigil = FunctionRef<void()>;
+using TimeoutCheck = FunctionRef<void()>;
 
-/// Reads nothing from the socket beyond what the other side's line has sent. Every call throws LineBroken.
-class Line {
+/// Reads nothing from the socket beyond what the other side's LeaderSocket has sent. Every call throws
+/// ConnectionFailed.
+class LeaderSocket {
 public:
-    /// Waits for the other side to make its line, with the same `secret`.
-    Line(engine::Engine& engine, int socket, const Secret& secret, Vigil vigil);
+    /// Waits for the other side to make its own, with the same `secret`.
+    LeaderSocket(engine::Engine& engine, int socket, const Secret& secret, TimeoutCheck check_timeout);
 
     void send(ByteView message);
-    Bytes receive(Vigil vigil);
+    Bytes receive(TimeoutCheck check_timeout);
 
 private:
     /// Waits for the next part of the stream, and returns what has proved authentic with it.
-    ByteView read(Vigil vigil);
+    ByteView read(TimeoutCheck check_timeout);
 
     engine::Engine& engine_;
     int socket_;

@@ -1,11 +1,15 @@
-// Algorithms that need nothing but messages. Their parameters are those in selection.hpp.
+// Every algorithm. Their parameters are those in selection.hpp, which chooses among them.
 //
-// Costs are for p ranks and n bytes, where a message of n bytes takes a + n b, and combining n bytes takes n c.
+// The cost above each is for p ranks and n bytes. A message of n bytes takes a + n b, and combining n bytes takes n c.
+// In shared memory a wait takes w: a cache line's way between cores or, when ranks outnumber those, a time slice of
+// each.
 #pragma once
 
 #include "collectives/selection.hpp"
 
 namespace minimpi::collectives {
+
+// With messages alone: broadcast.cpp, gather_scatter.cpp, all_to_all.cpp and reductions.cpp.
 
 Task barrier_by_dissemination(Team team);
 Task barrier_by_wide_tree(Team team);
@@ -61,5 +65,41 @@ Task scatter_result(Team team, Buffer whole, Blocks shape, Buffer out);
 Task scan_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reducer);
 /// Leaves `out` alone at rank 0.
 Task exclusive_scan_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reducer);
+
+// For a team that has a Segment: shared_memory.cpp. Reductions need a kernel.
+
+Task barrier_in_shm(Team team);
+Task barrier_through_root_in_shm(Team team);
+
+Task broadcast_in_shm(Team team, Buffer data, int root);
+Task allgather_in_shm(Team team, Blocks all);
+/// For at most as many ranks as a slot has bytes.
+Task alltoall_in_shm(Team team, Blocks out, Blocks in);
+
+Task reduce_at_root_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, int root);
+/// For at least two ranks. `root` may be `everyone`.
+Task reduce_by_ring_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, int root);
+Task allreduce_by_ring_in_shm(Team team, Buffer in, Buffer out, Reducer reducer);
+/// For at least two ranks, and data that fits a slot.
+Task allreduce_flat_in_shm(Team team, Buffer in, Buffer out, Reducer reducer);
+
+// For a team that `has_leaders`: hierarchical.cpp. Reductions need a commutative operation.
+
+Task barrier_through_leaders(Team team);
+Task broadcast_through_leaders(Team team, Buffer data, int root);
+Task allgather_through_leaders(Team team, Blocks all);
+Task reduce_through_leaders(Team team, Buffer in, Buffer out, Reducer reducer, int root);
+Task allreduce_through_leaders(Team team, Buffer in, Buffer out, Reducer reducer);
+
+// Between the `local` and the `remote` group: intercommunicator.cpp. A root is a rank of the remote group, or `nobody`
+// at the root itself. The other ranks of its group take no part.
+
+Task barrier_across(Team local, Team remote);
+Task broadcast_across(Team local, Team remote, Buffer data, int root);
+Task allgather_across(Team local, Team remote, Buffer mine, Blocks all);
+Task reduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reducer, int root);
+Task allreduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reducer);
+/// `in` is divided as the local group's result is.
+Task reduce_scatter_across(Team local, Team remote, Blocks in, Buffer out, Reducer reducer);
 
 }  // namespace minimpi::collectives

@@ -1,11 +1,11 @@
-#include "libmpi/construct/introduction.hpp"
+#include "libmpi/construct/between_jobs.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <set>
 
 #include "libmpi/coll/internal.hpp"
-#include "libmpi/construct/contexts.hpp"
+#include "libmpi/construct/constructors.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
@@ -15,7 +15,7 @@ namespace minimpi::construct {
 namespace {
 
 /// What one group tells the other about itself.
-struct Delegation {
+struct GroupAddresses {
     std::uint64_t seed = 0;
     std::vector<Card> cards;
 
@@ -66,19 +66,19 @@ std::map<JobId, std::vector<int>> ranks_by_job(const Group& group) {
 
 /// Gives each process a connection to one process of each job in the remote group. A job dies as a whole, so that one
 /// connection is enough to notice it.
-void tie_groups(const Communicator& comm) {
-    const engine::Context context = mix(comm.context(), "ties");
+void connect_to_each_job(const Communicator& comm) {
+    const engine::Context context = mix(comm.context(), "connections");
     const Group& remote = comm.remote_group();
     const JobId own_job = comm.process().job().self.job;
     const auto partner = [](int rank, const std::vector<int>& job) { return job[rank % std::ssize(job)]; };
     const datatypes::Buffer nothing = datatypes::raw_buffer(ByteView());
     engine::Completion completion;
 
-    // Were a partner not to wait for its ties, it might exit before they are made.
+    // Were a partner not to wait for its connections, it might exit before they are made.
     std::deque<engine::Receive> receives;
-    const std::vector<int> mates = ranks_by_job(comm.local_group()).at(own_job);
+    const std::vector<int> own_jobs_ranks = ranks_by_job(comm.local_group()).at(own_job);
     for (int rank = 0; rank < remote.size(); ++rank) {
-        if (remote.members()[rank].job == own_job || partner(rank, mates) != comm.rank()) continue;
+        if (remote.members()[rank].job == own_job || partner(rank, own_jobs_ranks) != comm.rank()) continue;
         comm.engine().start(receives.emplace_back(nothing, engine::Envelope{context, rank, 0}), completion);
     }
     std::deque<engine::Send> sends;
@@ -93,14 +93,14 @@ void tie_groups(const Communicator& comm) {
 
 }  // namespace
 
-Bytes learn_from_leader(Communicator& comm, int leader, FunctionRef<Bytes()> learn) {
+Bytes broadcast_from_leader(Communicator& comm, int leader, FunctionRef<Bytes()> compute) {
     struct {
         std::uint64_t size = 0;
         std::int64_t error = MPI_SUCCESS;
     } head;
     Bytes body;
     try {
-        if (comm.rank() == leader) body = learn();
+        if (comm.rank() == leader) body = compute();
     } catch (const std::exception& failure) {
         const auto* error = dynamic_cast<const Error*>(&failure);
         head.error = error ? error->code() : MPI_ERR_OTHER;
@@ -114,9 +114,10 @@ Bytes learn_from_leader(Communicator& comm, int leader, FunctionRef<Bytes()> lea
     return body;
 }
 
-Ref<Communicator> introduce(Communicator& local, int leader, Swap swap) {
-    const Delegation own{local.next_construction(), gather_cards(local)};
-    auto other = wire::decode<Delegation>(learn_from_leader(local, leader, [&] { return swap(wire::encode(own)); }));
+Ref<Communicator> connect_groups(Communicator& local, int leader, Exchange exchange) {
+    const GroupAddresses own{local.next_construction(), gather_cards(local)};
+    auto other =
+        wire::decode<GroupAddresses>(broadcast_from_leader(local, leader, [&] { return exchange(wire::encode(own)); }));
     std::vector<ProcessName> members;
     for (Card& card : other.cards) {
         members.push_back(card.name);
@@ -124,7 +125,7 @@ Ref<Communicator> introduce(Communicator& local, int leader, Swap swap) {
     }
     Ref<Communicator> comm = from_seed(own.seed + other.seed, &local.local_group(),
                                        local.local_group().derive(std::move(members)), local.error_handler);
-    tie_groups(*comm);
+    connect_to_each_job(*comm);
     return comm;
 }
 

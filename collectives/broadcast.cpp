@@ -1,6 +1,8 @@
-#include "collectives/messages/algorithms.hpp"
-#include "collectives/messages/tree.hpp"
-#include "collectives/scratch.hpp"
+// Broadcasts and barriers with messages. Only the root knows a broadcast's size: another rank's buffer may be larger,
+// so it passes on what it has received, and no more.
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
+#include "collectives/tree.hpp"
 
 namespace minimpi::collectives {
 namespace {
@@ -65,7 +67,8 @@ Task broadcast_by_wide_tree(Team team, Buffer data, int root) {
     return broadcast_by_tree(team, data, Tree(team, root, Tree::wide));
 }
 
-// Only the root knows the size. So the others always listen to the tree, which brings the data or announces the ring.
+// The cost of the binomial tree, or 2 log2(p) a more than that of the ring. Only the root knows the size, so the others
+// always listen to the tree, which brings the data or announces the ring.
 Task broadcast_by_tree_or_ring(Team team, Buffer data, int root) {
     const Tree tree(team, root, Tree::binomial);
     std::size_t in_tree = data.size() <= largest_for_tree ? data.size() : 0;
@@ -91,6 +94,22 @@ Task pass_on_broadcast(Team team, Buffer data, int root) {
     const Execution& execution = team.execution();
     const Prefix sent(data, team.rank() == root && !execution.fault() ? execution.last_size() : data.size());
     co_await broadcast(team, sent.buffer(), root);
+}
+
+// log2(p) a. After each round a rank has heard, at first or second hand, from twice as many ranks.
+Task barrier_by_dissemination(Team team) {
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        co_await team.exchange(no_data(), team.after(distance), no_data(), team.after(-distance));
+    }
+}
+
+// 2 (k - 1) logk(p) a, with 2 (p - 1) messages in all and one wait for each leaf.
+Task barrier_by_wide_tree(Team team) {
+    const Tree tree(team, 0, Tree::wide);
+    for (int child = tree.self() + 1; child < tree.end(); child = tree.end_of(child)) team.receive(no_data(), child);
+    co_await team.wait();
+    if (!tree.is_root()) co_await team.send_and_wait(no_data(), tree.parent_rank());
+    co_await broadcast_by_wide_tree(team, no_data(), 0);
 }
 
 }  // namespace minimpi::collectives

@@ -1,13 +1,13 @@
-// Each costs the same collective among the leaders, and one or two on a host.
-#include "collectives/leaders.hpp"
-
+// Collectives over several hosts, in which only each host's leader uses the network. Each costs the same collective
+// among the leaders, and one or two within a host.
 #include <vector>
 
-#include "collectives/messages/algorithms.hpp"
-#include "collectives/scratch.hpp"
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
 
 namespace minimpi::collectives {
 
+// Two barriers on the host, and one among the leaders.
 Task barrier_through_leaders(Team team) {
     const Team host = team.host();
     co_await barrier(host);
@@ -15,6 +15,7 @@ Task barrier_through_leaders(Team team) {
     co_await barrier(host);
 }
 
+// One broadcast among the leaders and one on each host.
 Task broadcast_through_leaders(Team team, Buffer data, int root) {
     const Placement& placement = team.placement();
     const Team host = team.host();
@@ -31,6 +32,7 @@ Task broadcast_through_leaders(Team team, Buffer data, int root) {
     }
 }
 
+// A gather on the host, an allgather among the leaders, and a broadcast on the host.
 Task allgather_through_leaders(Team team, Blocks all) {
     const Placement& placement = team.placement();
     const Team host = team.host();
@@ -38,18 +40,19 @@ Task allgather_through_leaders(Team team, Blocks all) {
     // The blocks are packed host by host, so that a host's make one block among the leaders.
     const Scratch packed(all.size());
     std::vector<Buffer> of_hosts;
-    std::vector<Buffer> of_mates;
+    std::vector<Buffer> of_local_ranks;
     std::size_t offset = 0;
     for (int number = 0; number < placement.hosts(); ++number) {
         const std::size_t start = offset;
         for (const int rank : placement.ranks_on(number)) {
-            if (number == placement.host_of(team.rank())) of_mates.push_back(packed.part(offset, all[rank].size()));
+            if (number == placement.host_of(team.rank()))
+                of_local_ranks.push_back(packed.part(offset, all[rank].size()));
             offset += all[rank].size();
         }
         of_hosts.push_back(packed.part(start, offset - start));
     }
 
-    co_await gather_directly(host, all[team.rank()], Blocks::listed(of_mates), 0);
+    co_await gather_directly(host, all[team.rank()], Blocks::listed(of_local_ranks), 0);
     if (host.rank() == 0) co_await allgather(team.leaders(), Blocks::listed(of_hosts));
     co_await broadcast(host, packed.buffer(), 0);
     if (team.execution().fault()) co_return;
@@ -63,6 +66,7 @@ Task allgather_through_leaders(Team team, Blocks all) {
     }
 }
 
+// A reduce on the host and one among the leaders; a + n b more unless the root is a leader.
 Task reduce_through_leaders(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
     const Team host = team.host();
     const int roots_host = team.placement().host_of(root);
@@ -77,6 +81,7 @@ Task reduce_through_leaders(Team team, Buffer in, Buffer out, Reducer reducer, i
     if (team.rank() == root) co_await team.receive_and_wait(out, roots_leader);
 }
 
+// A reduce on the host, an allreduce among the leaders, and a broadcast on the host.
 Task allreduce_through_leaders(Team team, Buffer in, Buffer out, Reducer reducer) {
     const Team host = team.host();
     co_await reduce(host, in, out, reducer, 0);

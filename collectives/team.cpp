@@ -1,4 +1,4 @@
-#include "collectives/placement.hpp"
+#include "collectives/team.hpp"
 
 #include <unordered_map>
 
@@ -12,9 +12,9 @@ Placement::Placement(std::span<const std::uint64_t> hosts) {
             leaders_.push_back(rank);
             ranks_.emplace_back();
         }
-        std::vector<int>& mates = ranks_[entry->second];
-        seats_.push_back({entry->second, static_cast<int>(mates.size())});
-        mates.push_back(rank);
+        std::vector<int>& local_ranks = ranks_[entry->second];
+        locations_.push_back({entry->second, static_cast<int>(local_ranks.size())});
+        local_ranks.push_back(rank);
     }
 }
 

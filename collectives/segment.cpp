@@ -1,4 +1,4 @@
-#include "collectives/board/board.hpp"
+#include "collectives/segment.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -7,23 +7,23 @@ namespace minimpi::collectives {
 namespace {
 
 /// Large enough that a round's data outweighs its waits, and small enough to stay in the cache.
-std::size_t tray_capacity(int ranks) { return ranks <= 128 ? 64 * KiB : 16 * KiB; }
+std::size_t slot_capacity(int ranks) { return ranks <= 128 ? 64 * KiB : 16 * KiB; }
 
 }  // namespace
 
-std::size_t Board::memory_size(int ranks) {
-    return ranks * (trays_per_rank * tray_capacity(ranks) + sizeof(Progress) + notes_per_rank * sizeof(Note));
+std::size_t Segment::memory_size(int ranks) {
+    return ranks * (slots_per_rank * slot_capacity(ranks) + sizeof(Progress) + headers_per_rank * sizeof(Header));
 }
 
-// The notes of one round lie side by side, so a small collective touches few pages however many ranks there are.
-Board::Board(std::byte* memory, int ranks)
+// The headers of one round lie side by side, so a small collective touches few pages however many ranks there are.
+Segment::Segment(std::byte* memory, int ranks)
     : ranks_(ranks),
-      capacity_(tray_capacity(ranks)),
-      progress_(reinterpret_cast<Progress*>(memory + ranks * trays_per_rank * capacity_)),
-      notes_(reinterpret_cast<Note*>(progress_ + ranks)),
-      trays_(memory) {}
+      capacity_(slot_capacity(ranks)),
+      progress_(reinterpret_cast<Progress*>(memory + ranks * slots_per_rank * capacity_)),
+      headers_(reinterpret_cast<Header*>(progress_ + ranks)),
+      slots_(memory) {}
 
-bool Board::readers_have_finished(const Use& use) {
+bool Segment::readers_have_finished(const Use& use) {
     const std::uint64_t finished = time(use.round + 1, 0);
     if (use.reader != everyone) return time_of(use.reader) >= finished;
     std::uint64_t earliest = std::numeric_limits<std::uint64_t>::max();
@@ -42,13 +42,13 @@ void Round::nudge(int whom) const {
 }
 
 std::size_t Round::report(int writer, std::size_t size) const {
-    const Board::Note& theirs = note(writer);
+    const Segment::Header& theirs = header(writer);
     Execution& execution = team_.execution();
-    if (theirs.signature == board_.signature_) {
+    if (theirs.signature == segment_.signature_) {
         execution.check_size(team_.address(writer), theirs.size, size);
         return theirs.size;
     }
-    const bool same_call = theirs.signature == ~board_.signature_;
+    const bool same_call = theirs.signature == ~segment_.signature_;
     execution.report({same_call ? Fault::Kind::failure : Fault::Kind::call, team_.address(writer), theirs.size, size});
     return same_call ? theirs.size : size;
 }

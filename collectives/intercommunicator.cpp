@@ -1,16 +1,15 @@
-// Rank 0 speaks for its group, so each costs one message and one or two collectives within a group.
-#include "collectives/across.hpp"
-
+// Collectives between two groups. Rank 0 acts for its group, so each costs one message and one or two collectives
+// within a group.
 #include <algorithm>
 
-#include "collectives/messages/algorithms.hpp"
-#include "collectives/scratch.hpp"
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
 
 namespace minimpi::collectives {
 namespace {
 
 /// Rank 0 of each group gets the reduction over the other group.
-Task trade_reductions(Team local, Team remote, Buffer in, Buffer out, Reducer reducer) {
+Task exchange_reductions(Team local, Team remote, Buffer in, Buffer out, Reducer reducer) {
     const Scratch ours(in, local.rank() == 0);
     co_await reduce(local, in, ours.buffer(), reducer, 0);
     if (local.rank() == 0) co_await remote.exchange(ours.buffer(), 0, out, 0);
@@ -18,12 +17,14 @@ Task trade_reductions(Team local, Team remote, Buffer in, Buffer out, Reducer re
 
 }  // namespace
 
+// A barrier, a, and a broadcast.
 Task barrier_across(Team local, Team remote) {
     co_await barrier(local);
     if (local.rank() == 0) co_await remote.exchange(no_data(), 0, no_data(), 0);
     co_await broadcast_by_binomial_tree(local, no_data(), 0);
 }
 
+// a + n b, and a broadcast.
 Task broadcast_across(Team local, Team remote, Buffer data, int root) {
     if (root == nobody) {
         co_await remote.send_and_wait(data, 0);
@@ -33,7 +34,7 @@ Task broadcast_across(Team local, Team remote, Buffer data, int root) {
     }
 }
 
-// Rank 0 passes on the size of each block, and then the blocks.
+// p a + n b, and a broadcast. Rank 0 passes on the size of each block, and then the blocks.
 Task allgather_across(Team local, Team remote, Buffer mine, Blocks all) {
     const std::size_t header = remote.size() * sizeof(std::size_t);
     const Scratch packed(header + all.size());
@@ -60,6 +61,7 @@ Task allgather_across(Team local, Team remote, Buffer mine, Blocks all) {
     }
 }
 
+// A reduce, and a + n b.
 Task reduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reducer, int root) {
     if (root == nobody) {
         co_await remote.receive_and_wait(out, 0);
@@ -70,14 +72,16 @@ Task reduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reduc
     }
 }
 
+// A reduce, a + n b, and a broadcast.
 Task allreduce_across(Team local, Team remote, Buffer in, Buffer out, Reducer reducer) {
-    co_await trade_reductions(local, remote, in, out, reducer);
+    co_await exchange_reductions(local, remote, in, out, reducer);
     co_await broadcast(local, out, 0);
 }
 
+// A reduce, a + n b, and a scatter.
 Task reduce_scatter_across(Team local, Team remote, Blocks in, Buffer out, Reducer reducer) {
     const Scratch theirs(in.joined(), local.rank() == 0);
-    co_await trade_reductions(local, remote, in.joined(), theirs.buffer(), reducer);
+    co_await exchange_reductions(local, remote, in.joined(), theirs.buffer(), reducer);
     co_await scatter_result(local, theirs.buffer(), in, out);
 }
 

@@ -1,7 +1,7 @@
 // Communicators whose members are of several jobs.
 //
 // Two processes that have been in one communicator have each other's cards. So only the constructors that bring two
-// groups together have to introduce them.
+// groups together have to exchange those.
 #pragma once
 
 #include "libmpi/comm/communicator.hpp"
@@ -9,16 +9,16 @@
 
 namespace minimpi::construct {
 
-/// Tells the whole group what `learn` returns on its leader. If that throws an Error, all do, so that none is left
+/// Tells the whole group what `compute` returns on its leader. If that throws an Error, all do, so that none is left
 /// waiting.
-Bytes learn_from_leader(Communicator& comm, int leader, FunctionRef<Bytes()> learn);
+Bytes broadcast_from_leader(Communicator& comm, int leader, FunctionRef<Bytes()> compute);
 
 /// Gives the other group's leader one message, and returns the one that it has given.
-using Swap = FunctionRef<Bytes(ByteView)>;
+using Exchange = FunctionRef<Bytes(ByteView)>;
 
-/// Makes an intercommunicator with a group that calls this too, of whose members nothing need be known. `swap` is
-/// called once, on the leader; see `learn_from_leader`.
-Ref<Communicator> introduce(Communicator& local, int leader, Swap swap);
+/// Makes an intercommunicator with a group that calls this too, of whose members nothing need be known. `exchange` is
+/// called once, on the leader; see `broadcast_from_leader`.
+Ref<Communicator> connect_groups(Communicator& local, int leader, Exchange exchange);
 
 bool spans_jobs(const Group& local, const Group& remote);
 

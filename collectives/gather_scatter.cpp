@@ -1,10 +1,10 @@
-// Here n is the size of all blocks together.
+// Gathers and scatters with messages. Here n is the size of all blocks together.
 #include <cstring>
 #include <vector>
 
-#include "collectives/messages/algorithms.hpp"
-#include "collectives/messages/tree.hpp"
-#include "collectives/scratch.hpp"
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
+#include "collectives/tree.hpp"
 
 namespace minimpi::collectives {
 

@@ -1,7 +1,7 @@
-// Where the ranks of one host meet: memory that they all map, in which each posts data for the others to read.
+// The memory that the ranks of one host share for collectives, in which each posts data for the others to read.
 //
-// All ranks go through the same numbered rounds. In a round a rank may post one note, with its data on the note's own
-// cache line or, if that is too small, in a tray. Notes and trays are reused in rotation once their readers have
+// All ranks go through the same numbered rounds. In a round a rank may post one header, with its data on the header's
+// own cache line or, if that is too small, in a slot. Headers and slots are reused in rotation once their readers have
 // finished with them, so a rank that only writes can run some rounds ahead. Nothing is ever reset, and no two ranks
 // write the same flag.
 #pragma once
@@ -15,28 +15,28 @@
 
 namespace minimpi::collectives {
 
-/// One rank's view of a board. It does not own the memory.
-class Board {
+/// One rank's view of a segment. It does not own the memory.
+class Segment {
 public:
     static std::size_t memory_size(int ranks);
 
     /// `memory` starts at a page and as zeros.
-    Board(std::byte* memory, int ranks);
+    Segment(std::byte* memory, int ranks);
 
-    /// Of a tray: the most that a rank can post in one round.
+    /// Of a slot: the most that a rank can post in one round.
     std::size_t capacity() const { return capacity_; }
 
-    /// Names the collective that the next rounds belong to. Notes with another signature are faults.
+    /// Names the collective that the next rounds belong to. Headers with another signature are faults.
     void sign(std::uint64_t signature) { signature_ = signature; }
 
 private:
     friend class Round;
 
-    static constexpr std::size_t notes_per_rank = 32;
-    static constexpr std::size_t trays_per_rank = 4;
+    static constexpr std::size_t headers_per_rank = 32;
+    static constexpr std::size_t slots_per_rank = 4;
 
-    struct alignas(cache_line) Note {
-        /// Released by the writer and acquired by readers, which publishes the rest and the tray.
+    struct alignas(cache_line) Header {
+        /// Released by the writer and acquired by readers, which publishes the rest and the slot.
         std::atomic<std::uint64_t> round;
         std::uint64_t signature;
         /// Of all that its writer posts in this collective.
@@ -50,7 +50,7 @@ private:
         std::atomic<std::uint64_t> time;
     };
 
-    /// What this rank last used a note or a tray for.
+    /// What this rank last used a header or a slot for.
     struct Use {
         std::uint64_t round = 0;
         int reader = everyone;
@@ -59,10 +59,10 @@ private:
     /// A round has up to as many steps as there are ranks.
     static constexpr std::uint64_t time(std::uint64_t round, int steps) { return (round << 21) + steps; }
 
-    /// The rotation jumps about, or else readers' processors would fetch a note before it is written.
-    Note& note(int writer, std::uint64_t round) const {
-        const std::uint64_t turn = round % notes_per_rank;
-        return notes_[turn * (turn + 1) / 2 % notes_per_rank * ranks_ + writer];
+    /// The rotation jumps about, or else readers' processors would fetch a header before it is written.
+    Header& header(int writer, std::uint64_t round) const {
+        const std::uint64_t index = round % headers_per_rank;
+        return headers_[index * (index + 1) / 2 % headers_per_rank * ranks_ + writer];
     }
 
     std::uint64_t time_of(int rank) const { return progress_[rank].time.load(std::memory_order_acquire); }
@@ -72,33 +72,35 @@ private:
     int ranks_;
     std::size_t capacity_;
     Progress* progress_;
-    Note* notes_;
-    std::byte* trays_;
+    Header* headers_;
+    std::byte* slots_;
 
     std::uint64_t signature_ = 0;
     std::uint64_t rounds_begun_ = 0;
     /// All ranks are known to have finished the rounds before this one.
     std::uint64_t oldest_open_round_ = 1;
-    std::array<Use, notes_per_rank> note_uses_;
-    std::array<Use, trays_per_rank> tray_uses_;
+    std::array<Use, headers_per_rank> header_uses_;
+    std::array<Use, slots_per_rank> slot_uses_;
 };
 
-/// This rank's part in the next round on the team's board. A writer awaits `room`, fills `area` and calls `post`. A
+/// This rank's part in the next round on the team's segment. A writer awaits `room`, fills `area` and calls `post`. A
 /// reader awaits `posted` and reads the writer's `area`. Every rank ends with `finish`.
 ///
 /// A `size` is that of all that a rank posts in the collective, which may take several rounds.
 class Round {
 public:
-    explicit Round(const Team& team) : team_(team), board_(*team.board()), number_(++board_.rounds_begun_) {}
+    explicit Round(const Team& team) : team_(team), segment_(*team.segment()), number_(++segment_.rounds_begun_) {}
 
     std::byte* area(int writer, std::size_t size) const {
-        if (fits_note(size)) return note(writer).data.data();
-        return board_.trays_ + (writer * Board::trays_per_rank + number_ % Board::trays_per_rank) * board_.capacity_;
+        if (fits_header(size)) return header(writer).data.data();
+        return segment_.slots_ +
+               (writer * Segment::slots_per_rank + number_ % Segment::slots_per_rank) * segment_.capacity_;
     }
 
     auto room(std::size_t size) const {
-        return until(
-            [this, size] { return board_.is_over(note_use()) && (fits_note(size) || board_.is_over(tray_use())); });
+        return until([this, size] {
+            return segment_.is_over(header_use()) && (fits_header(size) || segment_.is_over(slot_use()));
+        });
     }
 
     /// `reader` may be `everyone`.
@@ -109,15 +111,15 @@ public:
 
     /// For readers that wait for steps instead.
     void post_quietly(std::size_t size, int reader) const {
-        note_use() = {number_, reader};
-        if (!fits_note(size)) tray_use() = {number_, reader};
-        Board::Note& mine = note(team_.rank());
+        header_use() = {number_, reader};
+        if (!fits_header(size)) slot_use() = {number_, reader};
+        Segment::Header& mine = header(team_.rank());
         // A rank with a fault spreads it by signing wrongly.
-        mine.signature = team_.execution().fault() ? ~board_.signature_ : board_.signature_;
+        mine.signature = team_.execution().fault() ? ~segment_.signature_ : segment_.signature_;
         mine.size = size;
         mine.round.store(number_, std::memory_order_release);
         // The next post then costs its readers one transfer of the line rather than two.
-        prefetch_for_writing(&board_.note(team_.rank(), number_ + 1));
+        prefetch_for_writing(&segment_.header(team_.rank(), number_ + 1));
     }
 
     auto posted(int writer) const {
@@ -130,46 +132,46 @@ public:
             while (writer < team_.size() && (writer == team_.rank() || has_posted(writer))) ++writer;
             if (writer < team_.size()) return false;
             // A rank posts only after it has finished the round before.
-            board_.oldest_open_round_ = number_;
+            segment_.oldest_open_round_ = number_;
             return true;
         });
     }
 
-    std::size_t size_posted_by(int writer) const { return note(writer).size; }
+    std::size_t size_posted_by(int writer) const { return header(writer).size; }
 
-    /// Reports a fault unless a posted note belongs to this collective, and passes the check for `size`. Returns the
+    /// Reports a fault unless a posted header belongs to this collective, and passes the check for `size`. Returns the
     /// size that the writer goes by.
     std::size_t check(int writer, std::size_t size) const {
-        const Board::Note& theirs = note(writer);
-        if (theirs.signature == board_.signature_ && theirs.size == size) [[likely]]
+        const Segment::Header& theirs = header(writer);
+        if (theirs.signature == segment_.signature_ && theirs.size == size) [[likely]]
             return size;
         return report(writer, size);
     }
 
     /// For rounds in which ranks take turns on each other's areas. `watcher` may be `everyone`.
-    void complete_steps(int steps, int watcher) const { advance(Board::time(number_, steps), watcher); }
+    void complete_steps(int steps, int watcher) const { advance(Segment::time(number_, steps), watcher); }
     auto steps_completed(int rank, int steps) const {
-        return until([this, rank, steps] { return board_.time_of(rank) >= Board::time(number_, steps); });
+        return until([this, rank, steps] { return segment_.time_of(rank) >= Segment::time(number_, steps); });
     }
 
     /// `writer` is whose area this rank has used, and who may be waiting for room: a rank, `everyone` or `nobody`.
-    void finish(int writer) const { advance(Board::time(number_ + 1, 0), writer); }
+    void finish(int writer) const { advance(Segment::time(number_ + 1, 0), writer); }
 
 private:
-    static bool fits_note(std::size_t size) { return size <= sizeof(Board::Note::data); }
+    static bool fits_header(std::size_t size) { return size <= sizeof(Segment::Header::data); }
 
     template <class Condition>
     Until<Condition> until(Condition holds) const {
         return {team_.execution(), holds};
     }
 
-    Board::Note& note(int writer) const { return board_.note(writer, number_); }
-    Board::Use& note_use() const { return board_.note_uses_[number_ % Board::notes_per_rank]; }
-    Board::Use& tray_use() const { return board_.tray_uses_[number_ % Board::trays_per_rank]; }
-    bool has_posted(int writer) const { return note(writer).round.load(std::memory_order_acquire) >= number_; }
+    Segment::Header& header(int writer) const { return segment_.header(writer, number_); }
+    Segment::Use& header_use() const { return segment_.header_uses_[number_ % Segment::headers_per_rank]; }
+    Segment::Use& slot_use() const { return segment_.slot_uses_[number_ % Segment::slots_per_rank]; }
+    bool has_posted(int writer) const { return header(writer).round.load(std::memory_order_acquire) >= number_; }
 
     void advance(std::uint64_t time, int watcher) const {
-        board_.progress_[team_.rank()].time.store(time, std::memory_order_release);
+        segment_.progress_[team_.rank()].time.store(time, std::memory_order_release);
         nudge(watcher);
     }
 
@@ -177,7 +179,7 @@ private:
     [[gnu::cold]] std::size_t report(int writer, std::size_t size) const;
 
     const Team& team_;
-    Board& board_;
+    Segment& segment_;
     std::uint64_t number_;
 };
 

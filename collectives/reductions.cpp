@@ -1,0 +1,186 @@
+// Reductions and scans with messages. Here n is the size of one rank's whole input.
+//
+// Every rank must get the same bits: either one rank computes an element for all, or all compute it the same way.
+#include <bit>
+#include <vector>
+
+#include "collectives/algorithms.hpp"
+#include "collectives/buffers.hpp"
+#include "collectives/tree.hpp"
+
+namespace minimpi::collectives {
+namespace {
+
+// (k - 1) logk(p) (a + n b + n c). Subtrees are ranges of ranks, so a tree from rank 0 keeps their order.
+Task reduce_by_tree(Team team, Buffer in, Buffer out, Reducer reducer, int root, int radix) {
+    const int top = reducer.commutative() ? root : 0;
+    const Tree tree(team, top, radix);
+    const Scratch first(in, !tree.is_leaf());
+    const Scratch second(in, !tree.is_leaf() && tree.end_of(tree.self() + 1) < tree.end());
+
+    Buffer result = in;
+    for (int child = tree.self() + 1; child < tree.end(); child = tree.end_of(child)) {
+        const Buffer incoming = same(result, first.buffer()) ? second.buffer() : first.buffer();
+        co_await team.receive_and_wait(incoming, tree.rank_of(child));
+        const bool last_of_all = team.rank() == root && tree.is_root() && tree.end_of(child) == tree.end();
+        const Buffer combined = last_of_all ? out : incoming;
+        reducer.combine(result, incoming, combined);
+        result = combined;
+    }
+
+    if (!tree.is_root()) {
+        co_await team.send_and_wait(result, tree.parent_rank());
+        if (team.rank() == root) co_await team.receive_and_wait(out, top);
+    } else if (top == root) {
+        team.copy(result, out);
+    } else {
+        co_await team.send_and_wait(result, root);
+    }
+}
+
+}  // namespace
+
+Task reduce_by_binomial_tree(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
+    return reduce_by_tree(team, in, out, reducer, root, Tree::binomial);
+}
+
+Task reduce_by_wide_tree(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
+    return reduce_by_tree(team, in, out, reducer, root, Tree::wide);
+}
+
+// 2 p a + 2 n b + n c.
+Task reduce_by_ring(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
+    const bool is_root = team.rank() == root;
+    const Blocks inputs = Blocks::split(in, team.size());
+    const Blocks results = is_root ? Blocks::split(out, team.size()) : Blocks();
+    const Scratch staging(inputs[team.rank()], !is_root);
+    const Buffer mine = is_root ? results[root] : staging.buffer();
+    co_await reduce_scatter_by_ring(team, inputs, mine, reducer);
+    co_await gather_directly(team, mine, results, root);
+}
+
+// log2(p) (a + n b + n c), and two messages more unless p is a power of two: to make it one, some even ranks leave
+// their part to the odd rank after them.
+Task allreduce_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reducer) {
+    const int rank = team.rank();
+    const auto participants = static_cast<int>(std::bit_floor(static_cast<unsigned>(team.size())));
+    const int pairs = team.size() - participants;
+    const bool paired = rank < 2 * pairs;
+    if (paired && rank % 2 == 0) {
+        co_await team.send_and_wait(in, rank + 1);
+        co_await team.receive_and_wait(out, rank + 1);
+        co_return;
+    }
+
+    const Scratch scratch(in);
+    const Buffer incoming = scratch.buffer();
+    Buffer result = in;
+    if (paired) {
+        co_await team.receive_and_wait(incoming, rank - 1);
+        reducer.combine(incoming, in, out);
+        result = out;
+    }
+    const int participant = paired ? rank / 2 : rank - pairs;
+    for (int bit = 1; bit < participants; bit *= 2) {
+        const int other = participant ^ bit;
+        const int partner = other < pairs ? 2 * other + 1 : other + pairs;
+        co_await team.exchange(result, partner, incoming, partner);
+        reducer.combine(partner < rank ? incoming : result, partner < rank ? result : incoming, out);
+        result = out;
+    }
+    team.copy(result, out);
+    if (paired) co_await team.send_and_wait(out, rank - 1);
+}
+
+// 2 p a + 2 n b + n c.
+Task allreduce_by_ring(Team team, Buffer in, Buffer out, Reducer reducer) {
+    const Blocks results = Blocks::split(out, team.size());
+    co_await reduce_scatter_by_ring(team, Blocks::split(in, team.size()), results[team.rank()], reducer);
+    co_await allgather_by_ring(team, results);
+}
+
+// A reduce and a broadcast, so the fewest messages and waits.
+Task allreduce_through_root(Team team, Buffer in, Buffer out, Reducer reducer) {
+    co_await reduce(team, in, out, reducer, 0);
+    co_await broadcast(team, out, 0);
+}
+
+namespace {
+
+/// How many elements lie before the block of `rank`.
+Count elements_before(const Blocks& blocks, int rank) {
+    Count count = 0;
+    for (int before = 0; before < rank; ++before) count += blocks[before].count;
+    return count;
+}
+
+}  // namespace
+
+// p a + n b + n c. Each block goes once round the ring, gathering contributions, and ends at its owner.
+Task reduce_scatter_by_ring(Team team, Blocks in, Buffer out, Reducer reducer) {
+    const Scratch even(in.largest());
+    const Scratch odd(in.largest(), team.size() > 2);
+    // In place, `out` may overlap this rank's block without being it.
+    const bool may_overlap = same(out, in[0]) && !same(out, in[team.rank()]);
+
+    Buffer partial = in[team.after(-1)];
+    for (int step = 0; step < team.size() - 1; ++step) {
+        const Buffer own = in[team.after(-step - 2)];
+        const Buffer incoming = (step % 2 == 0 ? even : odd).buffer().elements(0, own.count);
+        co_await team.exchange(partial, team.after(1), incoming, team.after(-1));
+        partial = step == team.size() - 2 && !may_overlap ? out : incoming;
+        reducer.combine(own, incoming, partial);
+    }
+    team.copy(partial, out);
+}
+
+// An allreduce of n bytes.
+Task reduce_scatter_by_allreduce(Team team, Blocks in, Buffer out, Reducer reducer) {
+    const Scratch whole(in.joined());
+    co_await allreduce(team, in.joined(), whole.buffer(), reducer);
+    team.copy(whole.buffer().elements(elements_before(in, team.rank()), out.count), out);
+}
+
+// A reduce and a scatter of n bytes.
+Task reduce_scatter_through_root(Team team, Blocks in, Buffer out, Reducer reducer) {
+    const Scratch whole(in.joined(), team.rank() == 0);
+    co_await reduce(team, in.joined(), whole.buffer(), reducer, 0);
+    co_await scatter_result(team, whole.buffer(), in, out);
+}
+
+Task scatter_result(Team team, Buffer whole, Blocks shape, Buffer out) {
+    std::vector<Buffer> blocks;
+    Count start = 0;
+    for (int rank = 0; team.rank() == 0 && rank < team.size(); ++rank) {
+        blocks.push_back(whole.elements(start, shape[rank].count));
+        start += shape[rank].count;
+    }
+    co_await scatter_directly(team, Blocks::listed(blocks), out, 0);
+}
+
+// log2(p) (a + n b + n c). After each round, a rank has combined twice as many of the ranks up to itself.
+Task scan_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reducer) {
+    const Scratch incoming(in, team.rank() > 0);
+    Buffer result = in;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const bool receives = team.rank() >= distance;
+        if (receives) team.receive(incoming.buffer(), team.rank() - distance);
+        if (team.rank() + distance < team.size()) team.send(result, team.rank() + distance);
+        co_await team.wait();
+        if (!receives) continue;
+        reducer.combine(incoming.buffer(), result, out);
+        result = out;
+    }
+    team.copy(result, out);
+}
+
+// One message more than a scan: the inputs move up by one rank, and the ranks from 1 on scan those.
+Task exclusive_scan_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reducer) {
+    const Scratch shifted(in, team.rank() > 0);
+    if (team.rank() > 0) team.receive(shifted.buffer(), team.rank() - 1);
+    if (team.rank() + 1 < team.size()) team.send(in, team.rank() + 1);
+    co_await team.wait();
+    if (team.rank() > 0) co_await scan_by_recursive_doubling(team.without_first(), shifted.buffer(), out, reducer);
+}
+
+}  // namespace minimpi::collectives

@@ -1,0 +1,154 @@
+// Contexts, and the constructors that take a subset of one group: duplicating, creating from a group, and splitting.
+#include "libmpi/construct/constructors.hpp"
+
+#include <algorithm>
+
+#include "libmpi/coll/internal.hpp"
+#include "libmpi/comm/group.hpp"
+#include "libmpi/construct/between_jobs.hpp"
+#include "libmpi/runtime/process.hpp"
+#include "support/hash.hpp"
+
+namespace minimpi::construct {
+namespace {
+
+/// The same whichever of the two is the local group.
+std::uint64_t mix_members(std::uint64_t hash, const Group& local, const Group& remote) {
+    return mix(hash, local.fingerprint() + remote.fingerprint());
+}
+
+}  // namespace
+
+Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const Ref<Group>& remote,
+                            const Ref<ErrorHandler>& handler) {
+    if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
+    auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler);
+    if (comm->process().knows_other_jobs()) stay_connected(*comm);
+    return comm;
+}
+
+Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, const Ref<Group>& remote) {
+    return from_seed(parent.next_construction(), local, remote, parent.error_handler);
+}
+
+std::uint64_t TaggedSeeds::next(std::uint64_t tag, const Group& local, const Group& remote) {
+    const std::uint64_t key = mix_members(tag, local, remote);
+    return mix(key, counts_[key]++);
+}
+
+TaggedSeeds& parentless_seeds() {
+    static auto* const seeds = new TaggedSeeds;
+    return *seeds;
+}
+
+namespace {
+
+struct GroupConstructions final : CommunicatorPart {
+    static constexpr Owner owner = Owner::construction;
+
+    explicit GroupConstructions(Communicator&) {}
+
+    TaggedSeeds seeds;
+};
+
+}  // namespace
+
+MPI_Comm duplicate(Communicator& parent, const Info& hints) {
+    const Ref<Communicator> copy = next_child(parent, &parent.local_group(), &parent.remote_group());
+    copy->set_topology(parent.topology());
+    copy->hints.update(hints);
+    MPI_Comm handle = copy->give_handle();
+    try {
+        copy->attributes.copy_from(handle, parent.attributes, parent.handle());
+    } catch (...) {
+        copy->take_handle();
+        throw;
+    }
+    return handle;
+}
+
+Ref<Communicator> create(Communicator& parent, Group& group) {
+    if (!parent.inter()) return next_child(parent, &group);
+    return split(parent, group.rank() == MPI_UNDEFINED ? Colour() : Colour(0), group.rank());
+}
+
+Ref<Communicator> create_group(Communicator& parent, Group& group, int tag) {
+    if (group.rank() == MPI_UNDEFINED) return {};
+    const std::uint64_t own_tag = mix(mix(parent.context(), "group"), tag);
+    return from_seed(parent.part<GroupConstructions>().seeds.next(own_tag, group, group), &group, &group,
+                     parent.error_handler);
+}
+
+Ref<Communicator> create_from_group(Group& group, std::string_view tag, const Ref<ErrorHandler>& handler) {
+    if (group.rank() == MPI_UNDEFINED) return {};
+    return from_seed(parentless_seeds().next(mix(0, tag), group, group), &group, &group, handler);
+}
+
+namespace {
+
+/// It has no padding, whose bytes would be sent uninitialized.
+struct SplitChoice {
+    std::uint64_t colour;
+    std::int32_t key;
+    std::int32_t joins;
+};
+
+/// The members of one of the parent's groups that chose as this rank did, by key and then by rank.
+Ref<Group> with_same_colour(Communicator& parent, coll::Reach reach, const SplitChoice& own) {
+    Group& group = reach == coll::Reach::across ? parent.remote_group() : parent.local_group();
+    std::vector<SplitChoice> choices(group.size());
+    coll::allgather(parent, bytes_of(own), std::as_writable_bytes(std::span(choices)), reach);
+
+    std::vector<int> ranks;
+    for (int rank = 0; rank < group.size(); ++rank) {
+        if (own.joins && choices[rank].joins && choices[rank].colour == own.colour) ranks.push_back(rank);
+    }
+    std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(choices[rank].key, rank); });
+    return include(group, ranks);
+}
+
+std::uint64_t own_host(const Process& process) { return process.host_of(process.job().self); }
+
+bool asks_for_hosts(const Info& info) {
+    const std::string* resource = info.get("mpi_hw_resource_type");
+    return resource && (*resource == "mpi_shared_memory" || *resource == host_resource);
+}
+
+Colour colour_of_process_set(Process& process, const Info& info) {
+    const std::string* name = info.get("mpi_pset_name");
+    const std::optional<ProcessSet> set = name ? find_process_set(*name) : std::nullopt;
+    return set ? Colour(group_of(process, *set)->fingerprint()) : Colour();
+}
+
+bool spans_hosts(const Group& group) {
+    return std::ranges::any_of(group.members(), [&](ProcessName member) {
+        return group.process().host_of(member) != own_host(group.process());
+    });
+}
+
+}  // namespace
+
+Ref<Communicator> split(Communicator& parent, Colour colour, int key) {
+    const SplitChoice own{colour.value_or(0), key, colour.has_value()};
+    const Ref<Group> local = with_same_colour(parent, coll::Reach::local_group, own);
+    return next_child(parent, local, parent.inter() ? with_same_colour(parent, coll::Reach::across, own) : local);
+}
+
+Ref<Communicator> split_by_type(Communicator& parent, int type, int key, Info* info) {
+    const Info& hints = info ? *info : Info::none();
+    const bool guided = type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+    // An unguided split must yield strict subsets, or nothing.
+    const bool unguided = type == MPI_COMM_TYPE_HW_UNGUIDED && spans_hosts(parent.local_group());
+    const bool by_host = type == MPI_COMM_TYPE_SHARED || unguided || (guided && asks_for_hosts(hints));
+    if (!by_host)
+        return split(parent,
+                     type == MPI_COMM_TYPE_RESOURCE_GUIDED ? colour_of_process_set(parent.process(), hints) : Colour(),
+                     key);
+
+    Ref<Communicator> part = split(parent, own_host(parent.process()), key);
+    if (part && type != MPI_COMM_TYPE_SHARED) part->hints.hardware_resource = host_resource;
+    if (info && unguided) info->set("mpi_hw_resource_type", host_resource);
+    return part;
+}
+
+}  // namespace minimpi::construct
