@@ -1,13 +1,10 @@
+// The list of transports. Its order is the same in every process, so that both ends of a pair pick the same one.
 #include "transports/registry.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "support/text.hpp"
-#include "transports/ofi/ofi.hpp"
-#include "transports/self/self.hpp"
-#include "transports/shm/shm.hpp"
-#include "transports/tcp/tcp.hpp"
 
 namespace minimpi::transports {
 namespace {
@@ -15,7 +12,11 @@ namespace {
 constexpr std::array all_kinds{
     Kind{"self", open_self},
     Kind{"shm", open_shm},
+#ifdef MINIMPI_OFI
     Kind{"ofi", open_ofi},
+#else
+    Kind{"ofi", nullptr},
+#endif
     Kind{"tcp", open_tcp},
 };
 

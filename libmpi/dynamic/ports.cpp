@@ -9,7 +9,7 @@
 #include "libmpi/core/lock.hpp"
 #include "libmpi/dynamic/leader_socket.hpp"
 #include "libmpi/runtime/process.hpp"
-#include "transports/tcp/rendezvous.hpp"
+#include "transports/tcp/port.hpp"
 
 namespace minimpi::dynamic {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "support/crypto/primitives.hpp"
 #include "support/text.hpp"
-#include "transports/tcp/tcp.hpp"
+#include "transports/registry.hpp"
 
 namespace minimpi {
 

@@ -7,10 +7,10 @@
 
 #include "support/crypto/protection.hpp"
 #include "support/wire.hpp"
-#include "transports/tcp/connect/relay.hpp"
-#include "transports/tcp/network/contact.hpp"
-#include "transports/tcp/protocol/handshake.hpp"
-#include "transports/tcp/protocol/session.hpp"
+#include "transports/tcp/connect.hpp"
+#include "transports/tcp/handshake.hpp"
+#include "transports/tcp/routes.hpp"
+#include "transports/tcp/session.hpp"
 
 namespace {
 

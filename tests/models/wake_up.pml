@@ -1,4 +1,4 @@
-/* The protocol of transports/shm/alarm.hpp, with the names that it has there. A writer makes two pieces of news, and a
+/* The protocol of transports/shm/waker.hpp, with the names that it has there. A writer makes two pieces of news, and a
  * reader waits for both, sleeping without a time limit whenever it likes. If a wake-up or a record can be lost, the
  * reader blocks for ever, which spin reports as an invalid end state.
  *
@@ -125,7 +125,7 @@ inline membarrier() {
 }
 
 /* The census is changed by plain stores here, so that only the fences that the code spells out give any order. */
-inline set_alarm() {
+inline set_waker() {
     store(R, STATE, ASLEEP);
     store(R, CENSUS_ASLEEP, 1);
     store(R, CENSUS_POLLING, 0);
@@ -138,7 +138,7 @@ inline set_alarm() {
     promised = false
 }
 
-inline clear_alarm() {
+inline clear_waker() {
     store(R, STATE, AWAKE);
     store(R, CENSUS_ASLEEP, 0);
     socket = false
@@ -181,7 +181,7 @@ proctype reader() {
             :: kind == room -> store(R, ROOM_WANTED, true)
             :: else
             fi;
-            set_alarm();
+            set_waker();
             if
             :: load(R, DOORBELL)
             :: else ->
@@ -190,7 +190,7 @@ proctype reader() {
                 :: else -> socket
                 fi
             fi;
-            clear_alarm()
+            clear_waker()
         fi
     od
 }

@@ -14,8 +14,7 @@
 #include "tests/harness/catch.hpp"
 #include "tests/transports/tcp_faulty_path.hpp"
 #include "tests/transports/test_job.hpp"
-#include "transports/tcp/network/contact.hpp"
-#include "transports/tcp/network/sockets.hpp"
+#include "transports/tcp/routes.hpp"
 
 namespace minimpi::transports::tcp {
 namespace {

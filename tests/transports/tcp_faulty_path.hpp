@@ -11,7 +11,7 @@
 #include "support/crypto/protection.hpp"
 #include "support/wire.hpp"
 #include "tests/transports/test_job.hpp"
-#include "transports/tcp/network/contact.hpp"
+#include "transports/tcp/routes.hpp"
 
 namespace minimpi::transports::tcp {
 

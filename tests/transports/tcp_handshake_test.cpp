@@ -2,7 +2,7 @@
 #include <set>
 
 #include "tests/harness/catch.hpp"
-#include "transports/tcp/protocol/handshake.hpp"
+#include "transports/tcp/handshake.hpp"
 
 namespace minimpi::transports::tcp {
 namespace {

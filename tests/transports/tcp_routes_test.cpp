@@ -1,7 +1,7 @@
 #include "support/settings.hpp"
 #include "support/text.hpp"
 #include "tests/harness/catch.hpp"
-#include "transports/tcp/network/sockets.hpp"
+#include "transports/tcp/routes.hpp"
 
 namespace minimpi::transports::tcp {
 namespace {

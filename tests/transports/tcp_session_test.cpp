@@ -5,7 +5,7 @@
 
 #include "tests/harness/catch.hpp"
 #include "tests/transports/test_job.hpp"
-#include "transports/tcp/protocol/session.hpp"
+#include "transports/tcp/session.hpp"
 
 namespace minimpi::transports::tcp {
 namespace {

@@ -1,3 +1,4 @@
+// The calls to libfabric. Every operation is either idle or the provider's, and the queue has room for all of them.
 #include "transports/ofi/endpoint.hpp"
 
 #include <rdma/fi_cm.h>

@@ -32,7 +32,7 @@ struct Region {
     void* descriptor() const { return registration ? fi_mr_desc(registration.get()) : nullptr; }
 };
 
-class Peer;
+class OfiChannel;
 
 /// A send, receive or read. The endpoint owns a fixed number of each.
 struct Operation {
@@ -45,7 +45,7 @@ struct Operation {
     std::byte* packet;
 
     // For whoever starts it.
-    Peer* peer;
+    OfiChannel* peer;
     std::uint64_t offer;
     std::size_t size;
 };

@@ -1,7 +1,9 @@
-#include "transports/self/self.hpp"
-
+// The transport from a process to itself, and the shortest example of one. Frames wait in a queue, since only `poll`
+// may call the listener.
 #include <cstring>
 #include <utility>
+
+#include "transports/registry.hpp"
 
 namespace minimpi::transports {
 namespace {

@@ -1,12 +1,18 @@
-#include "transports/shm/shm.hpp"
-
+// The shared-memory transport. It has no thread and no lock: each word has one writer, or is an atomic with its reason.
+//
+//     segment       where everything lies in the host's shared memory
+//     ring          a queue of records from one rank to another
+//     ring_pair     the two rings of a channel, and their signalling
+//     waker         sleep without lost wake-ups
+//     single_copy   large buffers, straight from one process to the other
 #include <algorithm>
 #include <bit>
 
 #include "support/handover.hpp"
-#include "transports/shm/connection.hpp"
+#include "transports/registry.hpp"
+#include "transports/shm/copy_selector.hpp"
+#include "transports/shm/ring_pair.hpp"
 #include "transports/shm/single_copy.hpp"
-#include "transports/shm/way_chooser.hpp"
 
 namespace minimpi::transports {
 namespace shm {
@@ -38,11 +44,11 @@ public:
         leaving,
     };
 
-    ShmChannel(const Setup& setup, ProcessName peer, const Limits& limits, const Connection& to_peer,
-               Activity& activity, bool ring_can_win)
+    ShmChannel(const Setup& setup, ProcessName peer, const Limits& limits, const RingPair& to_peer, Activity& activity,
+               bool ring_can_win)
         : Channel(peer, limits),
-          connection(to_peer),
-          single_copy(connection, peer, setup.directory, setup.crowded),
+          rings(to_peer),
+          single_copy(rings, peer, setup.directory, setup.crowded),
           listener_(setup.listener),
           activity_(activity),
           single_copy_allowed_(setup.settings.single_copy),
@@ -53,7 +59,7 @@ public:
         return std::min(std::max(round_up(total / 4, cache_line), 8 * KiB) + rest_of_line, limits().frame);
     }
 
-    std::byte* reserve(std::size_t size) override { return connection.reserve(size); }
+    std::byte* reserve(std::size_t size) override { return rings.reserve(size); }
 
     void fill(std::byte* room, ByteView data) override {
         // The last line, and that of the next header, arrive while the others are written.
@@ -63,17 +69,17 @@ public:
     }
 
     void commit() override {
-        connection.commit(RecordKind::frame);
+        rings.commit(RecordKind::frame);
         if (std::exchange(polls_at_last_frame_, activity_.polls) != activity_.polls) {
             activity_.written = this;
         } else {
             // Not for a lone frame: its reader looks at the next line before it returns, and would have to fetch that.
-            connection.claim_lines_ahead();
+            rings.claim_lines_ahead();
         }
     }
 
     /// Uses idle time to speed up the next burst. Returns false when there is no more to do.
-    bool prepare() { return handover_.gains_from_claimed_lines() && connection.claim_lines_for_next_time(); }
+    bool prepare() { return handover_.gains_from_claimed_lines() && rings.claim_lines_for_next_time(); }
 
     std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
         if (!single_copy_allowed_) return std::nullopt;
@@ -86,7 +92,7 @@ public:
         if (!single_copy_allowed_ || !single_copy.reaches_peer()) return false;
         if (ring_can_win_ && SingleCopy::sender_waits(ticket) &&
             (buffer.size() <= limits().eager ||
-             !way_chooser.prefers_single_copy(buffer.size(), connection.bytes_read()))) {
+             !copy_selector.prefers_single_copy(buffer.size(), rings.bytes_read()))) {
             return false;
         }
         if (!single_copy.busy()) activity_.fetching.push_back(this);
@@ -94,41 +100,41 @@ public:
         return true;
     }
 
-    void nudge() override { connection.wake_peer(); }
+    void nudge() override { rings.wake_peer(); }
     std::string describe() const override { return "shm"; }
 
     /// Delivers one turn's worth of records. Going on for longer would starve other peers, and would make unexpected
     /// messages of those whose receives are about to be posted.
     [[gnu::noinline]] void deliver_records() {
         constexpr std::size_t bytes_per_turn = 4 * KiB + cache_line;
-        const std::uint64_t end_of_turn = connection.bytes_read() + bytes_per_turn;
+        const std::uint64_t end_of_turn = rings.bytes_read() + bytes_per_turn;
         heard_lately = true;
-        while (connection.bytes_read() < end_of_turn) {
-            std::optional<Record> record = connection.peek();
+        while (rings.bytes_read() < end_of_turn) {
+            std::optional<Record> record = rings.peek();
             if (!record) break;
-            connection.fetch_end_early(*record);
+            rings.fetch_end_early(*record);
             if (record->kind == RecordKind::frame) [[likely]] {
                 listener_.on_frame(*this, record->payload);
             } else if (record->kind == RecordKind::control) {
                 single_copy.on_control(record->payload);
             }
-            connection.pop(*record);
+            rings.pop(*record);
         }
-        connection.announce_room();
-        way_chooser.note_read(connection.bytes_read());
+        rings.announce_room();
+        copy_selector.note_read(rings.bytes_read());
     }
 
     bool deliver() {
-        if (!connection.peek()) return false;
+        if (!rings.peek()) return false;
         deliver_records();
         return true;
     }
 
-    Connection connection;
+    RingPair rings;
     SingleCopy single_copy;
     Attention attention = Attention::none;
     bool heard_lately = false;
-    WayChooser way_chooser;
+    CopySelector copy_selector;
 
 private:
     Listener& listener_;
@@ -148,7 +154,7 @@ public:
           index_(*index_of(setup.self)),
           segment_(*setup.arena, setup.neighbours.size()),
           mailbox_(segment_.mailbox(index_)),
-          alarm_(mailbox_, segment_.census(), setup.neighbours.size()),
+          waker_(mailbox_, segment_.census(), setup.neighbours.size()),
           channels_(setup.neighbours.size()) {
         if (setup.settings.single_copy) SingleCopy::admit_peers(mailbox_, setup_.self, setup.launcher);
     }
@@ -163,7 +169,7 @@ public:
         for (ShmChannel* peer : polled_) happened |= peer->deliver();
         if (mailbox_.rung.load(std::memory_order_relaxed)) happened |= answer_doorbell();
         if (!activity_.fetching.empty()) happened |= advance_fetches();
-        if (happened || activity_.written) alarm_.note_traffic();
+        if (happened || activity_.written) waker_.note_traffic();
         if (!happened && activity_.written && (setup_.crowded || !activity_.written->prepare())) {
             activity_.written = nullptr;
         }
@@ -172,19 +178,19 @@ public:
     }
 
     bool arm(std::vector<pollfd>& descriptors) override {
-        for (ShmChannel* peer : opened_) peer->connection.ask_for_room();
-        descriptors.push_back({alarm_.set(), POLLIN, 0});
+        for (ShmChannel* peer : opened_) peer->rings.ask_for_room();
+        descriptors.push_back({waker_.set(), POLLIN, 0});
         bool room_came = false;
-        for (ShmChannel* peer : opened_) room_came |= peer->connection.room_came();
+        for (ShmChannel* peer : opened_) room_came |= peer->rings.room_came();
         return !room_came && !mailbox_.rung.load(std::memory_order_relaxed) &&
-               std::ranges::none_of(polled_, [](ShmChannel* peer) { return peer->connection.peek().has_value(); }) &&
+               std::ranges::none_of(polled_, [](ShmChannel* peer) { return peer->rings.peek().has_value(); }) &&
                std::ranges::none_of(activity_.fetching,
                                     [](ShmChannel* peer) { return peer->single_copy.can_progress(); });
     }
 
-    void disarm() override { alarm_.clear(); }
+    void disarm() override { waker_.clear(); }
 
-    bool neighbours_may_sleep() override { return alarm_.anybody_may_sleep(); }
+    bool neighbours_may_sleep() override { return waker_.anybody_may_sleep(); }
 
     /// What is in a ring outlives its writer.
     bool flush() override { return true; }
@@ -205,26 +211,26 @@ private:
     }
 
     Channel::Limits limits() const {
-        const std::size_t lane = segment_.lane_size();
-        return {.frame = std::min(lane / 4, 32 * KiB) + rest_of_line,
-                .eager = std::clamp(lane / 2, 16 * KiB, (setup_.crowded ? 64 : 128) * KiB)};
+        const std::size_t ring = segment_.ring_size();
+        return {.frame = std::min(ring / 4, 32 * KiB) + rest_of_line,
+                .eager = std::clamp(ring / 2, 16 * KiB, (setup_.crowded ? 64 : 128) * KiB)};
     }
 
     ShmChannel& channel(std::size_t index) {
         std::unique_ptr<ShmChannel>& slot = channels_[index];
         if (!slot) {
             // Two copies beat one only if the writer can run well ahead, and both ranks copy at the same time.
-            const bool ring_can_win = segment_.lane_size() == Segment::largest_lane && !setup_.crowded;
+            const bool ring_can_win = segment_.ring_size() == Segment::largest_ring && !setup_.crowded;
             slot =
                 std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]}, limits(),
-                                             Connection(segment_, index_, index, alarm_), activity_, ring_can_win);
+                                             RingPair(segment_, index_, index, waker_), activity_, ring_can_win);
             opened_.push_back(slot.get());
         }
         return *slot;
     }
 
     bool answer_doorbell() {
-        // Acquire, twice: pairs with the releases in `Connection::commit`.
+        // Acquire, twice: pairs with the releases in `RingPair::commit`.
         mailbox_.rung.exchange(false, std::memory_order_acquire);
         const std::span<std::atomic<std::uint64_t>> words = segment_.doorbell(index_);
         bool happened = false;
@@ -241,26 +247,26 @@ private:
         const bool happened = peer.deliver();
         if (peer.attention == Attention::none) {
             // A ring that still holds records joins even a full list, as its writer will not ring for them again.
-            if (polled_.size() >= most_polled && !peer.connection.peek()) return happened;
+            if (polled_.size() >= most_polled && !peer.rings.peek()) return happened;
             polled_.push_back(&peer);
         }
         peer.attention = Attention::watched;
-        peer.connection.set_watched(true);
+        peer.rings.set_watched(true);
         return happened;
     }
 
     [[gnu::noinline]] void review_attention() {
         const auto leaving = [](ShmChannel* peer) { return peer->attention == Attention::leaving; };
-        const bool may_fence = !alarm_.fence_interrupts_writers() || activity_.polls % polls_per_membarrier == 0;
-        if (may_fence && std::ranges::any_of(polled_, leaving) && alarm_.fence_for_writers()) {
+        const bool may_fence = !waker_.fence_interrupts_writers() || activity_.polls % polls_per_membarrier == 0;
+        if (may_fence && std::ranges::any_of(polled_, leaving) && waker_.fence_for_writers()) {
             std::erase_if(polled_, [&](ShmChannel* peer) {
-                if (leaving(peer) && !peer->connection.peek()) peer->attention = Attention::none;
+                if (leaving(peer) && !peer->rings.peek()) peer->attention = Attention::none;
                 return peer->attention == Attention::none;
             });
         }
         for (ShmChannel* peer : polled_) {
             if (std::exchange(peer->heard_lately, false) || leaving(peer)) continue;
-            peer->connection.set_watched(false);
+            peer->rings.set_watched(false);
             peer->attention = Attention::leaving;
         }
     }
@@ -274,7 +280,7 @@ private:
             if (single_copy.busy()) {
                 ++i;
             } else {
-                activity_.fetching[i]->way_chooser.note_single_copies_done();
+                activity_.fetching[i]->copy_selector.note_single_copies_done();
                 activity_.fetching.erase(activity_.fetching.begin() + static_cast<std::ptrdiff_t>(i));
             }
         }
@@ -285,7 +291,7 @@ private:
     const std::size_t index_;
     Segment segment_;
     Mailbox& mailbox_;
-    Alarm alarm_;
+    Waker waker_;
     /// By index on the host; null until used.
     std::vector<std::unique_ptr<ShmChannel>> channels_;
     std::vector<ShmChannel*> opened_;

@@ -1,3 +1,5 @@
+// How a buffer is cut and claimed. Each chunk is copied by the one side that claimed it, and the receiver ends the
+// transfer.
 #include "transports/shm/single_copy.hpp"
 
 #include <sys/prctl.h>
@@ -114,9 +116,8 @@ bool SingleCopy::reaches_peer() {
     if (!reaches_peer_) {
         ProcessName name{0, -1};
         const iovec local{&name, sizeof name};
-        const iovec remote{reinterpret_cast<void*>(connection_.peer_mailbox().name_address), sizeof name};
-        reaches_peer_ =
-            ::process_vm_readv(connection_.peer_mailbox().pid, &local, 1, &remote, 1, 0) > 0 && name == peer_;
+        const iovec remote{reinterpret_cast<void*>(rings_.peer_mailbox().name_address), sizeof name};
+        reaches_peer_ = ::process_vm_readv(rings_.peer_mailbox().pid, &local, 1, &remote, 1, 0) > 0 && name == peer_;
         log(Topic::transport, "single copy with rank {} is {}", peer_.rank, *reaches_peer_ ? "allowed" : "forbidden");
     }
     return *reaches_peer_;
@@ -127,8 +128,8 @@ void SingleCopy::begin(const Fetch& fetch) {
     fewest_chunks_ = crowded_ || offers_ > 0 ? 1 : 2;
     const Claims claims{++serial_, 0, Chunks(fetch.buffer.size(), fewest_chunks_).count()};
     // Relaxed: the invitation publishes both.
-    connection_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
-    connection_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
+    rings_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
+    rings_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
     chunks_pulled_ = 0;
     // In a crowd, a sender with other things to do is better left to them. One that only waits may take even the only
     // chunk, while this side is busy with other senders.
@@ -144,13 +145,12 @@ void SingleCopy::begin(const Fetch& fetch) {
 }
 
 bool SingleCopy::can_progress() {
-    return busy() &&
-           (any_unclaimed(connection_.copy_from_peer()) || (all_pushed() && connection_.has_room(sizeof(Control))));
+    return busy() && (any_unclaimed(rings_.copy_from_peer()) || (all_pushed() && rings_.has_room(sizeof(Control))));
 }
 
 bool SingleCopy::progress() {
     const Fetch fetch = fetches_.front();
-    if (const auto chunk = claim(connection_.copy_from_peer(), serial_, End::front)) {
+    if (const auto chunk = claim(rings_.copy_from_peer(), serial_, End::front)) {
         const Chunks chunks(fetch.buffer.size(), fewest_chunks_);
         const std::size_t offset = chunks.offset(*chunk);
         const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
@@ -175,7 +175,7 @@ bool SingleCopy::progress() {
 
 bool SingleCopy::all_pushed() {
     // Acquire: the pushed bytes are in place.
-    const std::size_t pushed = connection_.copy_from_peer().chunks_pushed.load(std::memory_order_acquire);
+    const std::size_t pushed = rings_.copy_from_peer().chunks_pushed.load(std::memory_order_acquire);
     return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size(), fewest_chunks_).count();
 }
 
@@ -191,7 +191,7 @@ void SingleCopy::on_control(ByteView record) {
 
 void SingleCopy::push_chunks(const Control& invitation) {
     const Chunks chunks(invitation.size, invitation.fewest_chunks);
-    CopyProgress& progress = connection_.copy_to_peer();
+    CopyProgress& progress = rings_.copy_to_peer();
     while (const auto chunk = claim(progress, invitation.serial, End::back)) {
         const std::size_t offset = chunks.offset(*chunk);
         const ByteSpan source(reinterpret_cast<std::byte*>(invitation.source + offset), chunks.size(*chunk));
@@ -199,19 +199,19 @@ void SingleCopy::push_chunks(const Control& invitation) {
             // Seccomp may allow reading alone. If a buffer is at fault, the receiver finds that out.
             pushes_ = false;
             return_claim(progress);
-            return connection_.wake_peer();
+            return rings_.wake_peer();
         }
         // Release: pairs with the acquire in `all_pushed`.
         progress.chunks_pushed.fetch_add(1, std::memory_order_release);
-        connection_.wake_peer();
+        rings_.wake_peer();
     }
 }
 
 bool SingleCopy::write_control(const Control& control) {
-    std::byte* room = connection_.reserve(sizeof control);
+    std::byte* room = rings_.reserve(sizeof control);
     if (!room) return false;
     store(room, control);
-    connection_.commit(RecordKind::control);
+    rings_.commit(RecordKind::control);
     return true;
 }
 
@@ -220,7 +220,7 @@ bool SingleCopy::copy(Direction direction, ByteSpan local, std::uintptr_t remote
     while (!local.empty()) {
         const iovec here{local.data(), local.size()};
         const iovec there{reinterpret_cast<void*>(remote), local.size()};
-        const ssize_t copied = call(connection_.peer_mailbox().pid, &here, 1, &there, 1, 0);
+        const ssize_t copied = call(rings_.peer_mailbox().pid, &here, 1, &there, 1, 0);
         if (copied < 0) return false;
         local = local.subspan(copied);
         remote += copied;

@@ -1,25 +1,25 @@
+// Moves large buffers between this process and one peer with process_vm_readv and process_vm_writev.
+//
+// The receiver pulls chunks from the front and invites the sender to push chunks from the back. Each claims one at a
+// time, so two cores share the work when both are at hand, and a sender that is computing delays nothing. A sender
+// that may not write to the receiver returns its chunk.
 #pragma once
 
 #include <list>
 #include <optional>
 
 #include "transports/setup.hpp"
-#include "transports/shm/connection.hpp"
+#include "transports/shm/ring_pair.hpp"
 
 namespace minimpi::transports::shm {
 
-/// Moves large buffers between this process and one peer with process_vm_readv and process_vm_writev.
-///
-/// The receiver pulls chunks from the front and invites the sender to push chunks from the back. Each claims one at a
-/// time, so two cores share the work when both are at hand, and a sender that is computing delays nothing. A sender
-/// that may not write to the receiver returns its chunk.
 class SingleCopy {
 public:
     /// Lets the other ranks of the host reach this process's memory. `name` stays where it is.
     static void admit_peers(Mailbox& own, const ProcessName& name, pid_t launcher);
 
-    SingleCopy(Connection& connection, ProcessName peer, Directory& directory, bool crowded)
-        : connection_(connection), peer_(peer), directory_(directory), crowded_(crowded) {}
+    SingleCopy(RingPair& rings, ProcessName peer, Directory& directory, bool crowded)
+        : rings_(rings), peer_(peer), directory_(directory), crowded_(crowded) {}
 
     Ticket offer(ByteView buffer, BulkTransfer& transfer);
     void withdraw() { --offers_; }
@@ -56,7 +56,7 @@ private:
     /// Sets errno if it fails.
     bool copy(Direction direction, ByteSpan local, std::uintptr_t remote);
 
-    Connection& connection_;
+    RingPair& rings_;
     ProcessName peer_;
     Directory& directory_;
     bool crowded_;

@@ -1,16 +1,29 @@
-#include "transports/tcp/tcp.hpp"
-
+// The TCP transport. Every frame arrives once and in order, whatever happens to connections, or the peer is reported
+// lost within MINIMPI_NETWORK_TIMEOUT.
+//
+//     record, session   what is sent, and its replay: a state machine without I/O
+//     handshake         who is calling, and the keys: another
+//     routes            the addresses at which to call a peer
+//     connect           calls, accepts and shakes hands, on the service_thread
+//     lane_driver       moves one lane's bytes over a connection, which lane_recovery replaces when it fails
+//     channel           a session with a driver for each of its lanes
+//     port              a first connection between jobs that do not know each other
+//
+// Between hosts, the bytes of a lane travel in the records of support/crypto/protection.hpp.
 #include <sys/epoll.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "support/log.hpp"
 #include "support/wire.hpp"
-#include "transports/tcp/connect/acceptor.hpp"
-#include "transports/tcp/favourite.hpp"
-#include "transports/tcp/peer.hpp"
+#include "transports/registry.hpp"
+#include "transports/tcp/channel.hpp"
+#include "transports/tcp/connect.hpp"
+#include "transports/tcp/lane_driver.hpp"
 
 namespace minimpi::transports {
 namespace tcp {
@@ -28,12 +41,66 @@ Terms choose_terms(const Settings& settings, const Contact& own) {
     return {.plain = !settings.tcp_encryption, .aes = !own.interfaces.empty() && crypto::has_fast_aes()};
 }
 
+/// While the rank spins and one lane has all the traffic, its socket leaves the epoll set and is read directly. This
+/// saves a sixth of a short message's latency: a system call at the receiver, and epoll's wake-up at the sender.
+class BusyPoller {
+public:
+    /// The lane to read in this poll; null if it is the turn of the epoll set.
+    LaneDriver* choose() {
+        if (streak_ < long_streak || sleepers_ != 0) return nullptr;
+        const Clock::time_point now = Clock::now();
+        const bool spinning = now - std::exchange(last_poll_, now) < longest_neglect;
+        if (!spinning && chosen_) {
+            dismiss();
+            return nullptr;
+        }
+        if (now >= others_due_) {
+            others_due_ = now + longest_neglect;
+            return nullptr;
+        }
+        if (!std::exchange(chosen_, true)) driver_->set_busy_polled(true);
+        return driver_;
+    }
+
+    void heard_from(LaneDriver& driver) {
+        if (&driver != driver_) dismiss();
+        driver_ = &driver;
+        ++streak_;
+    }
+
+    /// From here on, the epoll set has every lane.
+    void dismiss() {
+        if (std::exchange(chosen_, false)) driver_->set_busy_polled(false);
+        streak_ = 0;
+    }
+
+    /// A sleeper relies on the epoll set, whatever other threads do meanwhile.
+    void add_sleeper() {
+        dismiss();
+        ++sleepers_;
+    }
+    void remove_sleeper() { --sleepers_; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    static constexpr std::uint64_t long_streak = 16;
+    static constexpr std::chrono::microseconds longest_neglect{30};
+
+    LaneDriver* driver_ = nullptr;
+    bool chosen_ = false;
+    std::uint64_t streak_ = 0;
+    int sleepers_ = 0;
+    Clock::time_point last_poll_;
+    Clock::time_point others_due_;
+};
+
 class TcpTransport final : public Transport {
 public:
     TcpTransport(const Setup& setup, ListeningPort port, bool between_jobs);
     ~TcpTransport() override;
 
-    Bytes contact() const override { return hub_.contact; }
+    Bytes contact() const override { return shared_.contact; }
     Channel* open(ProcessName name) override;
     bool poll() override;
     bool arm(std::vector<pollfd>& descriptors) override;
@@ -44,46 +111,46 @@ private:
     using Clock = std::chrono::steady_clock;
 
     /// Makes the peer if it is new. Throws wire::Malformed.
-    Peer& peer_at(ProcessName name, ByteView contact);
+    TcpChannel& channel_to(ProcessName name, ByteView contact);
     bool handle(std::span<const epoll_event> events);
-    void on_proposal(Greeting& greeting);
+    void on_proposal(PendingConnection& pending);
     void on_note(ProcessName author, const Note& note);
     void await_tick();
 
     Contact contact_;
-    Hub hub_;
-    Backlog backlog_{hub_.service};
-    std::map<ProcessName, Peer> peers_;
-    Favourite favourite_;
+    SharedState shared_;
+    Backlog backlog_{shared_.service};
+    std::map<ProcessName, TcpChannel> channels_;
+    BusyPoller busy_poller_;
     Acceptor acceptor_;
-    Service::Wait tick_;
+    ServiceThread::Wait tick_;
 };
 
 TcpTransport::TcpTransport(const Setup& setup, ListeningPort port, bool between_jobs)
     : contact_{port.number, std::move(port.interfaces)},
-      hub_{setup.self,
-           setup.listener,
-           setup.directory,
-           std::chrono::duration_cast<Duration>(std::chrono::duration<double>(setup.settings.network_timeout)),
-           between_jobs,
-           choose_terms(setup.settings, contact_),
-           wire::encode(contact_),
-           UniqueFd(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"))},
+      shared_{setup.self,
+              setup.listener,
+              setup.directory,
+              std::chrono::duration_cast<Duration>(std::chrono::duration<double>(setup.settings.network_timeout)),
+              between_jobs,
+              choose_terms(setup.settings, contact_),
+              wire::encode(contact_),
+              UniqueFd(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"))},
       acceptor_(
-          hub_.service, std::move(port.sockets), setup.self,
-          [this](JobId job) { return hub_.directory.secret_for(job); }, hub_.terms,
-          [this](Greeting& greeting) { on_proposal(greeting); }) {
-    hub_.relay.emplace(hub_.service, setup.directory.open_relay(),
-                       [this](ProcessName author, const Note& note) { on_note(author, note); });
+          shared_.service, std::move(port.sockets), setup.self,
+          [this](JobId job) { return shared_.directory.secret_for(job); }, shared_.terms,
+          [this](PendingConnection& pending) { on_proposal(pending); }) {
+    shared_.relay.emplace(shared_.service, setup.directory.open_relay(),
+                          [this](ProcessName author, const Note& note) { on_note(author, note); });
     await_tick();
-    hub_.service.start();
+    shared_.service.start();
 }
 
 TcpTransport::~TcpTransport() {
-    hub_.service.stop();
-    for (auto& entry : peers_) entry.second.say_goodbye();
+    shared_.service.stop();
+    for (auto& entry : channels_) entry.second.say_goodbye();
     const auto deadline = Clock::now() + time_for_goodbyes;
-    for (auto& entry : peers_) {
+    for (auto& entry : channels_) {
         while (entry.second.draining() && Clock::now() < deadline) {
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
             backlog_.retry();
@@ -93,37 +160,37 @@ TcpTransport::~TcpTransport() {
 }
 
 Channel* TcpTransport::open(ProcessName name) {
-    if (name == hub_.self) return nullptr;
-    std::unique_lock lock(hub_.mutex);
-    if (const auto known = peers_.find(name); known != peers_.end()) return &known->second;
+    if (name == shared_.self) return nullptr;
+    std::unique_lock lock(shared_.mutex);
+    if (const auto known = channels_.find(name); known != channels_.end()) return &known->second;
     lock.unlock();
-    const Bytes contact = hub_.directory.contact(name, "tcp");
+    const Bytes contact = shared_.directory.contact(name, "tcp");
     if (contact.empty()) return nullptr;
     lock.lock();
-    Peer& peer = peer_at(name, contact);
-    peer.link(0)->demand();
+    TcpChannel& peer = channel_to(name, contact);
+    peer.driver(0)->want_connection();
     return &peer;
 }
 
-Peer& TcpTransport::peer_at(ProcessName name, ByteView contact) {
-    if (const auto known = peers_.find(name); known != peers_.end()) return known->second;
-    const std::vector<Route> routes = plan_routes(contact_, wire::decode<Contact>(contact), hub_.self < name);
-    return peers_.try_emplace(name, hub_, backlog_, name, routes).first->second;
+TcpChannel& TcpTransport::channel_to(ProcessName name, ByteView contact) {
+    if (const auto known = channels_.find(name); known != channels_.end()) return known->second;
+    const std::vector<Route> routes = plan_routes(contact_, wire::decode<Contact>(contact), shared_.self < name);
+    return channels_.try_emplace(name, shared_, backlog_, name, routes).first->second;
 }
 
 bool TcpTransport::poll() {
-    std::unique_lock lock(hub_.mutex);
+    std::unique_lock lock(shared_.mutex);
     ++backlog_.polls;
     const bool written = backlog_.write();
-    if (!backlog_.empty()) favourite_.dismiss();
-    if (Link* link = favourite_.choose()) {
-        const epoll_event readable{EPOLLIN, {link}};
+    if (!backlog_.empty()) busy_poller_.dismiss();
+    if (LaneDriver* driver = busy_poller_.choose()) {
+        const epoll_event readable{EPOLLIN, {driver}};
         return handle({&readable, 1}) || written;
     }
     // This is the service thread's chance while the rank spins.
     lock.unlock();
     std::array<epoll_event, 32> events;
-    const int count = epoll_wait(hub_.epoll.get(), events.data(), events.size(), 0);
+    const int count = epoll_wait(shared_.epoll.get(), events.data(), events.size(), 0);
     if (count <= 0) return written;
     lock.lock();
     return handle(std::span(events).first(count)) || written;
@@ -133,56 +200,56 @@ bool TcpTransport::handle(std::span<const epoll_event> events) {
     bool happened = false;
     backlog_.gather();
     for (const epoll_event& event : events) {
-        // The link may have another socket by now. Then it finds nothing to do.
-        Link& link = *static_cast<Link*>(event.data.ptr);
-        if ((event.events & EPOLLOUT) != 0) link.retry_writing();
-        if (event.events != EPOLLOUT && link.read()) {
+        // The lane may have another socket by now. Then it finds nothing to do.
+        LaneDriver& driver = *static_cast<LaneDriver*>(event.data.ptr);
+        if ((event.events & EPOLLOUT) != 0) driver.retry_writing();
+        if (event.events != EPOLLOUT && driver.read()) {
             happened = true;
-            favourite_.heard_from(link);
-            backlog_.send(static_cast<Peer&>(link.owner()));
+            busy_poller_.heard_from(driver);
+            backlog_.send(static_cast<TcpChannel&>(driver.owner()));
         }
     }
     return backlog_.write() || happened;
 }
 
 bool TcpTransport::arm(std::vector<pollfd>& descriptors) {
-    const std::lock_guard lock(hub_.mutex);
-    favourite_.add_sleeper();
-    descriptors.push_back({hub_.epoll.get(), POLLIN, 0});
+    const std::lock_guard lock(shared_.mutex);
+    busy_poller_.add_sleeper();
+    descriptors.push_back({shared_.epoll.get(), POLLIN, 0});
     return !backlog_.can_write();
 }
 
 void TcpTransport::disarm() {
-    const std::lock_guard lock(hub_.mutex);
-    favourite_.remove_sleeper();
+    const std::lock_guard lock(shared_.mutex);
+    busy_poller_.remove_sleeper();
 }
 
 bool TcpTransport::flush() {
-    const std::lock_guard lock(hub_.mutex);
+    const std::lock_guard lock(shared_.mutex);
     bool flushed = true;
-    for (auto& entry : peers_) flushed &= entry.second.flush();
+    for (auto& entry : channels_) flushed &= entry.second.flush();
     return flushed;
 }
 
-void TcpTransport::on_proposal(Greeting& greeting) {
-    const Call& call = greeting.handshake().call();
+void TcpTransport::on_proposal(PendingConnection& pending) {
+    const Call& call = pending.handshake().call();
     try {
-        Peer& peer = peer_at(call.caller, greeting.handshake().proposal().contact);
-        if (Link* link = peer.link(call.lane)) link->on_proposal(greeting);
+        TcpChannel& peer = channel_to(call.caller, pending.handshake().proposal().contact);
+        if (LaneDriver* driver = peer.driver(call.lane)) driver->on_proposal(pending);
     } catch (const wire::Malformed& error) {
         log(Topic::connection, "dropped a call from rank {}: {}", call.caller.rank, error.what());
     }
 }
 
 void TcpTransport::on_note(ProcessName author, const Note& note) {
-    if (Link* link = peer_at(author, note.contact).link(note.lane)) link->on_note(note);
+    if (LaneDriver* driver = channel_to(author, note.contact).driver(note.lane)) driver->on_note(note);
 }
 
 void TcpTransport::await_tick() {
-    tick_ = hub_.service.after(tick_interval, [this, start = Clock::now()] {
-        hub_.now += std::min(Clock::now() - start, longest_tick);
+    tick_ = shared_.service.after(tick_interval, [this, start = Clock::now()] {
+        shared_.now += std::min(Clock::now() - start, longest_tick);
         await_tick();
-        for (auto& entry : peers_) entry.second.tick();
+        for (auto& entry : channels_) entry.second.tick();
         backlog_.retry();
     });
 }

@@ -1,0 +1,229 @@
+// The part of a LaneDriver that gets, judges and replaces its connections, on the service thread.
+//
+// While a connection is wanted, this side calls, asks the peer to call, and counts the time. Only progress stops the
+// count.
+#include <algorithm>
+
+#include "support/log.hpp"
+#include "transports/tcp/lane_driver.hpp"
+
+namespace minimpi::transports::tcp {
+namespace {
+
+/// After this much silence, a second connection is tried. Being wrong costs only a handshake.
+constexpr Duration longest_silence = std::chrono::seconds(1);
+
+/// How often a lane looks whether its own network is back, and for how long.
+constexpr Duration failback_interval = std::chrono::seconds(10);
+constexpr Duration failback_time = std::chrono::seconds(1);
+
+// A peer is asked to call as soon as the first calls have found nobody, and again while it replies. One that does not
+// reply may be stopped for hours, and notes would pile up.
+constexpr Duration first_request_delay = std::chrono::milliseconds(250);
+constexpr Duration request_interval = std::chrono::milliseconds(500);
+constexpr Duration unanswered_request_interval = std::chrono::seconds(5);
+
+/// For how long a note counts: a request keeps this side calling, and a reply shows that the peer runs.
+constexpr Duration note_lifetime = std::chrono::seconds(2);
+
+/// A firewall may refuse calls too, but then the peer gets through the other way within this time.
+constexpr Duration longest_refusal = std::chrono::seconds(2);
+
+/// When a rail fails, its idle connections must find out too. Otherwise a chain of messages would wait at every hop.
+constexpr Duration idle_when_striped = std::chrono::seconds(2);
+
+/// With several lanes, what a socket has taken is what the other lanes cannot help with.
+constexpr std::size_t unsent_when_striped = 128 * KiB;
+
+}  // namespace
+
+void LaneDriver::review() {
+    if (session_.closed()) return dialer_.reset();
+    if (connected() && protection_) check_unfinished_record(*protection_);
+    if (connected() && (in_flight_ || session_.owes(lane_))) inspect();
+    if (wanted_) {
+        check_deadline();
+    } else if (!connected()) {
+        trouble_since_.reset();
+    }
+
+    if (wanted_ || shared_.now < dial_until_) {
+        if (!dialer_ || (homing_ && wanted_)) dial(route_);
+        if (wanted_) ask_for_call();
+    } else if (connected() && next_failback_ && shared_.now >= *next_failback_) {
+        dial({route_.preferred, {}});
+        homing_ = true;
+        dial_until_ = shared_.now + failback_time;
+        next_failback_ = shared_.now + failback_interval;
+    } else {
+        dialer_.reset();
+    }
+}
+
+/// A stopped rank and a full receiver both pass, because their kernels keep answering.
+void LaneDriver::inspect() {
+    const Health health = socket_.health();
+    if (!health.established) {
+        const int error = socket_.error();
+        return on_broken(error != 0 ? error : ECONNRESET);
+    }
+    const std::uint64_t delivered = written_ - std::min<std::uint64_t>(written_, health.undelivered);
+    const Duration tolerance = std::min(longest_silence, shared_.network_timeout / 3) + 4 * health.round_trip;
+    if (!health.awaits_answer || delivered > delivered_) {
+        delivered_ = delivered;
+        unanswered_since_.reset();
+        in_flight_ = health.undelivered != 0;
+        stalled_ = wanted_ = path_failed_ = false;
+        trouble_since_.reset();
+    } else if (!unanswered_since_) {
+        unanswered_since_ = shared_.now;
+    } else if (!stalled_ && shared_.now - *unanswered_since_ >= tolerance) {
+        stalled_ = wanted_ = path_failed_ = true;
+        trouble_since_ = trouble_since_.value_or(*unanswered_since_);
+        last_error_ = text("the connection to {} went silent", remote_.to_string());
+        log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
+    }
+}
+
+/// Bytes that are cut from the last record leave nothing behind them that would show the damage. But the peer may just
+/// be stopped, so the connection is kept until there is a new one.
+void LaneDriver::check_unfinished_record(Protection& protection) {
+    if (!protection.opener.inside_record() || socket_.has_unread()) return protection.starved_since.reset();
+    if (!protection.starved_since) protection.starved_since = shared_.now;
+    if (shared_.now - *protection.starved_since < shared_.network_timeout / 3) return;
+    if (!std::exchange(protection.cut_short, true)) note_damage("the rest of a record did not come");
+    dial_until_ = shared_.now + note_lifetime;
+    if (dialer_) ask_for_call();
+}
+
+/// The kernels on both sides find nothing wrong with a path that damages every connection, so it has its own deadline.
+void LaneDriver::note_damage(const std::string& what) {
+    last_error_ = text("on the connection to {}, {}", remote_.to_string(), what);
+    log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
+    if (!damaged_since_) damaged_since_ = shared_.now;
+    if (shared_.now - *damaged_since_ < shared_.network_timeout) return;
+    owner_.fail(text("nothing has got through intact for {:g} s (MINIMPI_NETWORK_TIMEOUT)\n  last error: {}",
+                     std::chrono::duration<double>(shared_.network_timeout).count(), last_error_));
+}
+
+void LaneDriver::check_deadline() {
+    // A kernel that takes the call while its process answers neither that nor a note: the peer is in a debugger.
+    const bool peer_stopped =
+        dialer_ && dialer_->ringing() && !(last_reply_ && shared_.now - *last_reply_ < note_lifetime);
+    const bool goodbye_possible = broken_ && !path_failed_ && socket_.has_unread();
+    if (!trouble_since_ || goodbye_possible) trouble_since_ = shared_.now;
+    if (peer_stopped) *trouble_since_ += shared_.now - std::max(last_check_, *trouble_since_);
+    last_check_ = shared_.now;
+    const Duration trouble = shared_.now - *trouble_since_;
+    if (watches_peer() && trouble >= longest_refusal && dialer_ && dialer_->refused(Dialer::Refusal::by_kernel)) {
+        return on_nobody_listening();
+    }
+    if (trouble >= shared_.network_timeout) give_up();
+}
+
+void LaneDriver::on_nobody_listening() {
+    // A process says goodbye only where it has a connection.
+    if (connections_ == 0 && !session_.owes(lane_)) return session_.close();
+    owner_.fail("the process has ended, and nothing listens at its address any more");
+}
+
+void LaneDriver::give_up() {
+    // A peer that merely refuses calls may have exited. But one behind a failed path may be waiting for a window to
+    // open, which its kernel asks about too seldom to find out in time.
+    if (session_.owes(lane_) || path_failed_ || (watches_peer() && connections_ > 0)) {
+        std::string what = text("nothing has got through for {:g} s (MINIMPI_NETWORK_TIMEOUT)",
+                                std::chrono::duration<double>(shared_.network_timeout).count());
+        if (!last_error_.empty()) what += "\n  last error: " + last_error_;
+        if (dialer_) what += "\n  tried " + dialer_->report();
+        if (!peers_report_.empty()) what += "\n  the other rank tried " + peers_report_;
+        owner_.fail(
+            what +
+            "\n  Check firewalls and routes. MINIMPI_TCP_INTERFACES and MINIMPI_TCP_PORTS choose networks and ports.");
+    }
+    detach();
+    wanted_ = false;
+    trouble_since_.reset();
+    dial_until_ = {};
+}
+
+void LaneDriver::dial(const Route& route) {
+    const std::optional<Secret> secret = shared_.directory.secret_for(owner_.peer().job);
+    if (!secret) return owner_.fail("their jobs are not connected");
+    dialer_.emplace(shared_.service, Call{shared_.self, owner_.peer(), lane_}, *secret, shared_.terms, route,
+                    static_cast<Dialer::Client&>(*this));
+    homing_ = false;
+    next_request_ = shared_.now + first_request_delay;
+}
+
+Proposal LaneDriver::propose() {
+    // The position is final only once the old connection is gone.
+    detach();
+    wanted_ = true;
+    homing_ = false;
+    epoch_ = next_epoch(epoch_, shared_.self, owner_.peer());
+    return {epoch_, session_.received(lane_), shared_.contact};
+}
+
+void LaneDriver::on_proposal(PendingConnection& pending) {
+    const Proposal& proposal = pending.handshake().proposal();
+    if (proposal.epoch <= epoch_ || session_.closed()) return;
+    detach();
+    epoch_ = proposal.epoch;
+    pending.handshake().accept(session_.received(lane_));
+    on_connected(pending.finish(), pending.handshake().keys(), proposal.received, true);
+}
+
+void LaneDriver::on_connected(Socket socket, std::optional<crypto::Keys> keys, Position received_by_peer,
+                              bool preferred) {
+    dialer_.reset();
+    try {
+        session_.resume(lane_, received_by_peer);
+    } catch (const ProtocolError& error) {
+        return owner_.fail(error.what());
+    }
+    socket_ = std::move(socket);
+    if (keys) protection_.emplace(*keys);
+    ++connections_;
+    remote_ = socket_.remote();
+    socket_.keep_alive(striped_ ? idle_when_striped : shared_.network_timeout / 3);
+    if (striped_) socket_.limit_unsent(unsent_when_striped);
+    update_epoll();
+    log(Topic::connection, "rank {}: lane {} is {}, replaying from byte {}", owner_.peer().rank, lane_, describe(),
+        received_by_peer);
+
+    wanted_ = false;
+    in_flight_ = true;
+    written_ = delivered_ = 0;
+    unanswered_since_.reset();
+    dial_until_ = {};
+    next_failback_ = preferred ? std::nullopt : std::optional(shared_.now + failback_interval);
+    peers_report_.clear();
+    owner_.on_connected();
+}
+
+void LaneDriver::ask_for_call() {
+    if (shared_.now < next_request_) return;
+    next_request_ = shared_.now + std::min(unanswered_request_interval, shared_.network_timeout / 3);
+    send_note(Note::Kind::call_me);
+}
+
+void LaneDriver::on_note(const Note& note) {
+    if (note.kind == Note::Kind::gone) return on_peer_gone();
+    if (note.kind == Note::Kind::calling) {
+        last_reply_ = shared_.now;
+        next_request_ = shared_.now + request_interval;
+        peers_report_ = note.report;
+        return;
+    }
+    if (session_.closed() || (connected() && epoch_ > note.epoch)) return;
+    if (homing_) dialer_.reset();
+    dial_until_ = shared_.now + 2 * note_lifetime;
+    review();
+    send_note(Note::Kind::calling);
+}
+
+void LaneDriver::send_note(Note::Kind kind) {
+    shared_.relay->send(owner_.peer(), {kind, lane_, epoch_, shared_.contact, dialer_ ? dialer_->report() : ""});
+}
+
+}  // namespace minimpi::transports::tcp
