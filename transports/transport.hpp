@@ -84,7 +84,11 @@ public:
     /// Wakes the peer, if it sleeps, to look at memory that both share. Only such transports do anything here.
     virtual void nudge() {}
 
-    /// Whether the peer is known to be gone. No more frames come from it.
+    /// Whether the peer is known to be gone. Once this has returned true, it always does, no more frames come from the
+    /// peer, and no BulkTransfer or buffer of this channel is touched again: those that are not done are their owners'
+    /// to fail. Further calls are harmless, and their frames are dropped. A sleeper is not woken for it.
+    ///
+    /// A transport that reaches only its own job need never say so, since the launcher watches those peers.
     virtual bool ended() const { return false; }
 
     /// The connection's state in a few words, for people. The first is the transport's name.

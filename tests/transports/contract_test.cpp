@@ -276,5 +276,46 @@ TEST_CASE("What has been flushed arrives although its sender is gone, and nobody
     CHECK(pair.receiver.losses().empty());
 }
 
+TEST_CASE("A channel that has ended delivers nothing more, and leaves its transfers and buffers alone", "[contract]") {
+    // They outlive the transports, since a channel that never ends may go on using them.
+    const Bytes data = pattern(1, 4 * MiB);
+    Bytes into(data.size());
+    Bytes peers_into(data.size());
+    std::array<CountedTransfer, 4> transfers;
+    auto& [sent, fetched, peer_sent, peer_fetched] = transfers;
+    Pair pair(false);
+    const bool launcher_tells = GENERATE(false, true);
+    TestRank& survivor = pair.job[0];
+    TestRank& leaver = pair.job[1];
+    Channel& channel = survivor.to(1);
+    pair.job.send(0, 1, pattern(0, 8));
+    pair.job.poll_until([&] { return !pair.arrived.empty(); });
+
+    // The peer leaves with a transfer under way in each direction, and frames unread.
+    if (const auto ticket = leaver.to(0).offer(data, peer_sent)) channel.fetch(*ticket, into, fetched);
+    if (const auto ticket = channel.offer(data, sent)) leaver.to(0).fetch(*ticket, peers_into, peer_fetched);
+    survivor.transport->poll();
+    leaver.transport->poll();
+    for (int frame = 0; frame < 3; ++frame) REQUIRE(leaver.try_send(0, pattern(frame, 8)));
+    leaver.transport.reset();
+    if (launcher_tells) pair.job.announce_exit(1, 0);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+
+    // TCP reaches other jobs, so it has to find out.
+    const bool must_end = pair.name == "tcp" && launcher_tells;
+    const auto enough = Clock::now() + std::chrono::milliseconds(100);
+    pair.job.poll_until([&] { return channel.ended() || (!must_end && Clock::now() > enough); });
+    if (!channel.ended()) return;
+
+    const auto observe = [&] { return std::tuple(survivor.frames[1].size(), sent.times_done, fetched.times_done); };
+    const auto at_the_end = observe();
+    std::ranges::fill(into, std::byte{42});
+    CHECK(survivor.try_send(1, pattern(0, 8)));
+    pair.job.poll_for(std::chrono::milliseconds(200));
+    CHECK(channel.ended());
+    CHECK((observe() == at_the_end));
+    CHECK((into == Bytes(into.size(), std::byte{42})));
+}
+
 }  // namespace
 }  // namespace minimpi::transports::test

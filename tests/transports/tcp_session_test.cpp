@@ -75,6 +75,8 @@ public:
                std::all_of(sender.offered_.begin(), sender.offered_.end(), released) && sender.session.settle();
     }
 
+    std::size_t arrivals() const { return arrived_.size(); }
+
     Session session;
 
 private:
@@ -269,6 +271,31 @@ TEST_CASE("Chunks go to the lanes that take them", "[tcp]") {
     network.run();
     CHECK(network.all_arrived());
     for (const LaneId lane : {0, 1}) CHECK(network.ranks[1].session.received(lane) > 45 * KiB);
+}
+
+TEST_CASE("A session that ends at any byte ignores the rest of its input", "[tcp]") {
+    const Bytes data = pattern(1, 300);
+    const Bytes untouched(data.size(), std::byte{42});
+    for (std::size_t bytes_before = 0; bytes_before < data.size(); ++bytes_before) {
+        SimulatedNetwork network(1, {128 * KiB, KiB});
+        Session& session = network.ranks[1].session;
+        Bytes into(data.size());
+        CountedTransfer sent;
+        CountedTransfer fetched;
+        session.fetch(network.ranks[0].session.offer(data, sent), into, fetched);
+        network.read(0, 0, network.write(1, 0, unlimited));
+        network.write(0, 0, unlimited);
+        network.ranks[0].try_send(8, Way::frame);
+        network.write(0, 0, unlimited);
+        network.read(1, 0, bytes_before);
+
+        session.end();
+        std::ranges::copy(untouched, into.begin());
+        REQUIRE(network.run() > 0);
+        REQUIRE((into == untouched));
+        REQUIRE(fetched.times_done == 0);
+        REQUIRE(network.ranks[1].arrivals() == 0);
+    }
 }
 
 TEST_CASE("A session refuses records that break the protocol", "[tcp]") {

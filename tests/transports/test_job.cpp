@@ -147,6 +147,7 @@ void TestJob::run(const std::function<void(TestRank&)>& body) {
 }
 
 void TestJob::announce_exit(int rank, int to) {
+    if (!ranks_.at(to)->relay_) return;
     const ProcessName author{id, rank};
     checked(::send(ranks_.at(to)->relay_.get(), &author, sizeof author, MSG_NOSIGNAL), "send");
 }

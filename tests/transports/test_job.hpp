@@ -90,7 +90,7 @@ public:
     /// Runs `body` for every rank, each on a thread of its own, and rethrows the first exception.
     void run(const std::function<void(TestRank&)>& body);
 
-    /// Tells `to`, as the launcher would, that `rank` has exited in good order.
+    /// Tells `to`, as the launcher would, that `rank` has exited in good order. Only a transport with a relay hears.
     void announce_exit(int rank, int to);
 
     /// What the ranks have published. A test may change it to lead others astray.

@@ -167,7 +167,7 @@ Ticket TcpChannel::push(ByteView buffer, BulkTransfer* transfer) { return {sessi
 
 bool TcpChannel::ended() const {
     const std::lock_guard lock(shared_.mutex);
-    return session_.closed();
+    return session_.ended();
 }
 
 std::string TcpChannel::describe() const {
@@ -235,8 +235,9 @@ void TcpChannel::retry_writing() {
 }
 
 void TcpChannel::fail(const std::string& what) {
-    if (session_.closed()) return;
-    session_.close();
+    const bool was_closed = session_.closed();
+    session_.end();
+    if (was_closed) return;
     // Posted, so that the directory is not called under the mutex.
     shared_.service.post([this, what] {
         Directory& directory = shared_.directory;

@@ -93,8 +93,14 @@ Moved LaneDriver::write_sealed(crypto::Sealer& sealer) {
 void LaneDriver::retry_writing() { set_full(false); }
 
 bool LaneDriver::read() {
-    bool happened = static_cast<bool>(exit_notice_);
-    if (exit_notice_) take_exit_notice();
+    const bool happened = read_socket();
+    if (!exit_notice_) return happened;
+    take_exit_notice();
+    return true;
+}
+
+bool LaneDriver::read_socket() {
+    bool happened = false;
     try {
         for (int turn = 0; socket_ && turn < reads_per_turn; ++turn) {
             const Intake intake = protection_ ? read_sealed(*protection_) : read_plain();

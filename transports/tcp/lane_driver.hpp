@@ -123,6 +123,7 @@ private:
     }
     Moved write_plain();
     Moved write_sealed(crypto::Sealer& sealer);
+    bool read_socket();
     Intake read_plain();
     Intake read_sealed(Protection& protection);
     void receive(std::size_t size);

@@ -38,6 +38,8 @@ constexpr std::size_t unsent_when_striped = 128 * KiB;
 }  // namespace
 
 void LaneDriver::review() {
+    // The kernel may still hold pages of buffers that were spliced, and a peer that lives must learn of the end.
+    if (session_.ended()) detach();
     if (session_.closed()) return dialer_.reset();
     if (connected() && protection_) check_unfinished_record(*protection_);
     if (connected() && (in_flight_ || session_.owes(lane_))) inspect();
@@ -123,7 +125,7 @@ void LaneDriver::check_deadline() {
 
 void LaneDriver::on_nobody_listening() {
     // A process says goodbye only where it has a connection.
-    if (connections_ == 0 && !session_.owes(lane_)) return session_.close();
+    if (connections_ == 0 && !session_.owes(lane_)) return session_.end();
     owner_.fail("the process has ended, and nothing listens at its address any more");
 }
 

@@ -18,14 +18,14 @@ Extent extent_in(const Record& record) {
 
 std::byte* Session::reserve(std::size_t size) {
     Outbox& outbox = lanes_[0].outbox;
-    if (outbox.footprint() >= sizes_.window && !closed_) return nullptr;
+    if (outbox.footprint() >= sizes_.window && !closed()) return nullptr;
     reserved_ = {outbox.reserve(sizeof(RecordHeader) + size), sizeof(RecordHeader) + size};
     return reserved_.data() + sizeof(RecordHeader);
 }
 
 void Session::commit() {
     const std::optional<Push> push = std::exchange(push_, std::nullopt);
-    if (closed_) return;
+    if (closed()) return;
     Lane& lane = lanes_[0];
     seal(lane, reserved_.data(), RecordKind::frame, reserved_.size() - sizeof(RecordHeader));
     lane.owed = lane.outbox.end();
@@ -123,15 +123,23 @@ void Session::send_chunk(Lane& lane) {
 }
 
 std::span<iovec> Session::input(LaneId lane, std::span<iovec, 2> vectors) {
-    return lanes_[lane].inbox.space(vectors, !fetches_.empty());
+    if (!ended()) return lanes_[lane].inbox.space(vectors, !fetches_.empty());
+    discarded_.resize(4 * KiB);
+    vectors[0] = {discarded_.data(), discarded_.size()};
+    return vectors.first(1);
 }
 
 void Session::receive(LaneId id, std::size_t size, FunctionRef<void(ByteView)> on_frame) {
+    if (ended()) return;
     Lane& lane = lanes_[id];
     lane.news |= lane.inbox.diverting();
     lane.inbox.fill(size);
-    while (!lane.inbox.diverting()) {
-        if (lane.arriving_chunk) end_chunk(lane);
+    // Any callback may end the session.
+    while (!ended() && !lane.inbox.diverting()) {
+        if (lane.arriving_chunk) {
+            end_chunk(lane);
+            continue;
+        }
         const std::optional<Record> record = lane.inbox.next();
         if (!record) break;
         handle(lane, *record, on_frame);
@@ -140,6 +148,7 @@ void Session::receive(LaneId id, std::size_t size, FunctionRef<void(ByteView)> o
 
 void Session::handle(Lane& lane, const Record& record, FunctionRef<void(ByteView)> on_frame) {
     on_acknowledged(lane, record.header.received);
+    if (ended()) return;
     switch (record.header.kind) {
         case RecordKind::frame:
             if (record.body.empty() || &lane != lanes_.data()) throw ProtocolError("it sent a misplaced frame");
@@ -175,15 +184,24 @@ void Session::on_acknowledged(Lane& lane, Position position) {
     }
 }
 
+void Session::end() {
+    state_ = State::ended;
+    offers_.clear();
+    fetched_.clear();
+    fetches_.clear();
+    for (Lane& lane : lanes_) lane.sent_chunks.clear();
+}
+
 void Session::on_peer_gone() {
     close();
-    fetched_.clear();
-    for (Lane& lane : lanes_) lane.sent_chunks.clear();
     std::vector<OfferId> taken;
     for (const auto& [id, offer] : offers_) {
         if (offer.unacknowledged != 0) taken.push_back(id);
     }
-    for (const OfferId id : taken) offers_.extract(id).mapped().transfer->on_transferred();
+    for (const OfferId id : taken) {
+        if (const auto offer = offers_.extract(id)) offer.mapped().transfer->on_transferred();
+    }
+    end();
 }
 
 void Session::on_fetch(const Extent& extent) {

@@ -10,6 +10,7 @@
 // behind its frame.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <unordered_map>
 #include <vector>
@@ -57,17 +58,21 @@ public:
 
     void say_goodbye() { append(lanes_[0], RecordKind::goodbye); }
 
-    /// From now on nothing is sent, and frames are dropped. The peer's goodbye does the same.
-    void close() { closed_ = true; }
-    bool closed() const { return closed_; }
+    /// From now on nothing is sent, and new frames are dropped. What the peer has sent is still taken.
+    void close() { state_ = std::max(state_, State::closed); }
+    bool closed() const { return state_ != State::open; }
 
-    /// The peer has left in good order, so it has all that it fetched. Closes, and ends the transfers whose
-    /// acknowledgements may have been lost.
+    /// Closes, forgets every transfer, and ignores all further input. See `Channel::ended`.
+    void end();
+    bool ended() const { return state_ == State::ended; }
+
+    /// The peer has left in good order, so it has all that it fetched. Finishes the transfers whose acknowledgements
+    /// may have been lost, and ends. The peer's goodbye does the same.
     void on_peer_gone();
 
     // Towards the connections.
 
-    bool has_output(LaneId lane) const { return !closed_ && (unsent(lane) != 0 || !fetched_.empty()); }
+    bool has_output(LaneId lane) const { return !closed() && (unsent(lane) != 0 || !fetched_.empty()); }
     std::span<iovec> output(LaneId lane, std::span<iovec> vectors);
     void mark_sent(LaneId lane, std::size_t size) { lanes_[lane].outbox.mark_sent(size); }
 
@@ -88,9 +93,11 @@ public:
     bool inside_chunk(LaneId lane) const { return lanes_[lane].inbox.diverting(); }
 
     /// Whether the loss of the lane would lose something that the user has sent.
-    bool owes(LaneId lane) const { return !closed_ && outbox(lane).acknowledged() < lanes_[lane].owed; }
+    bool owes(LaneId lane) const { return !closed() && outbox(lane).acknowledged() < lanes_[lane].owed; }
 
 private:
+    enum class State { open, closed, ended };
+
     struct Offer {
         /// What has not been put on a lane yet, and where in the buffer that starts.
         ByteView rest;
@@ -154,7 +161,9 @@ private:
     std::optional<Push> push_;
     /// Where the buffer that awaits `release_pushed` starts on lane 0.
     std::optional<Position> unreleased_;
-    bool closed_ = false;
+    State state_ = State::open;
+    /// Where input goes once the session has ended.
+    Bytes discarded_;
 
     OfferId last_offer_ = 0;
     std::unordered_map<OfferId, Offer> offers_;
