@@ -110,7 +110,7 @@ bool OfiChannel::start_send() {
         store(operation->packet, PacketHeader{PacketKind::acknowledgement});
         if (post(*operation, sizeof(PacketHeader))) return true;
         // By now the peer has stopped waiting for it.
-        if (closed() || Clock::now() - refused_since_ > shared_.network_timeout) {
+        if (closed() || Clock::now() - refused_since_ > shared_.liveness.timeout()) {
             acknowledgement_due_ = false;
             received_as_told_ = received_;
         }
@@ -183,7 +183,7 @@ void OfiChannel::locate(const Contact& contact) {
 void OfiChannel::on_packet(const PacketHeader& header, ByteView body) {
     if (header.received > acknowledged_) {
         acknowledged_ = header.received;
-        unanswered_since_.reset();
+        unanswered_.stop();
     }
     if (header.consumed > refunded_) {
         refunded_ = header.consumed;
@@ -227,11 +227,12 @@ void OfiChannel::on_completed(const Operation& operation, const std::string& err
     if (is_send) --sends_under_way_;
     if (!error.empty()) {
         if (!failure_)
-            failure_ = Failure{shared_.now, text("a {} failed: {}", is_send ? "send" : "remote read", error)};
+            failure_ =
+                Failure{shared_.liveness.now(), text("a {} failed: {}", is_send ? "send" : "remote read", error)};
         return;
     }
     if (is_send) return;
-    unanswered_since_.reset();
+    unanswered_.stop();
     if (BulkTransfer* transfer = reads_.on_read(operation)) {
         shared_.transferred.push_back(transfer);
         send(PacketKind::fetched, wire::encode(operation.offer));
@@ -246,21 +247,19 @@ bool OfiChannel::tick() {
         check_answers();
         return closed();
     }
-    unanswered_since_.reset();
+    unanswered_.stop();
     failure_.reset();
-    if (short_of_room_ && shared_.now >= next_query_) {
-        next_query_ = shared_.now + query_interval;
+    if (short_of_room_ && shared_.liveness.now() >= next_query_) {
+        next_query_ = shared_.liveness.now() + query_interval;
         send(PacketKind::query);
     }
     return false;
 }
 
 void OfiChannel::check_answers() {
-    if (failure_ && shared_.now - failure_->time >= time_for_explanations) return lose(failure_->reason);
-    if (!unanswered_since_) unanswered_since_ = shared_.now;
-    if (shared_.now - *unanswered_since_ < shared_.network_timeout) return;
-    lose(text("nothing has got through for {:g} s (MINIMPI_NETWORK_TIMEOUT)",
-              std::chrono::duration<double>(shared_.network_timeout).count()));
+    if (failure_ && shared_.liveness.now() - failure_->time >= time_for_explanations) return lose(failure_->reason);
+    unanswered_.start();
+    if (unanswered_.expired()) lose(shared_.liveness.timed_out());
 }
 
 void OfiChannel::lose(const std::string& reason) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "transports/liveness.hpp"
 #include "transports/ofi/endpoint.hpp"
 #include "transports/ofi/packet.hpp"
 #include "transports/ofi/progress_thread.hpp"
@@ -27,7 +28,7 @@ struct SharedState {
     ProcessName self;
     Listener& listener;
     Directory& directory;
-    Clock::duration network_timeout;
+    Liveness liveness;
     std::unique_ptr<Endpoint> endpoint;
     Contact contact;
 
@@ -42,9 +43,6 @@ struct SharedState {
     // What waits for the next poll.
     std::deque<HeldFrame> held;
     std::vector<BulkTransfer*> transferred;
-
-    /// The clock for time limits. It advances in ticks, and stands still while this process is stopped.
-    Clock::duration now{};
 };
 
 /// The calls of Channel take the shared mutex, and the others need it held.
@@ -73,7 +71,7 @@ public:
     /// For a peer that has been taken out of `SharedState::stalled`. Returns whether anything has started.
     bool resume();
 
-    /// Follows each advance of `SharedState::now`. Returns whether the peer has just been lost.
+    /// Follows each `Liveness::tick`. Returns whether the peer has just been lost.
     bool tick();
 
     bool flush();
@@ -145,9 +143,9 @@ private:
     /// Those that have overtaken another, by number.
     std::map<std::uint64_t, std::pair<PacketKind, Bytes>> early_;
 
-    // Times by `SharedState::now`.
-    /// Empty from each sign of progress until the next tick that finds an answer missing.
-    std::optional<Clock::duration> unanswered_since_;
+    // Times by `Liveness::now`.
+    /// Stopped from each sign of progress until the next tick that finds an answer missing.
+    Liveness::Timer unanswered_{shared_.liveness};
     Clock::duration next_query_{};
     std::optional<Failure> failure_;
 };

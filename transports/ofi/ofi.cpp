@@ -24,12 +24,6 @@ namespace minimpi::transports {
 namespace ofi {
 namespace {
 
-constexpr std::chrono::milliseconds tick_interval(125);
-
-/// A longer gap between ticks means that this process was stopped, which is not the network's fault.
-constexpr Clock::duration longest_tick = std::chrono::milliseconds(500);
-
-constexpr Clock::duration time_for_goodbyes = std::chrono::seconds(1);
 constexpr int held_frames_per_poll = 64;
 
 /// Volatile, so that a leak checker finds it.
@@ -70,7 +64,6 @@ private:
 
     SharedState shared_;
     std::map<ProcessName, OfiChannel> channels_;
-    Clock::time_point last_tick_ = Clock::now();
 
     /// The progress thread has done something that the rank has not polled for yet.
     bool news_ = false;
@@ -82,10 +75,7 @@ private:
 };
 
 OfiTransport::OfiTransport(const Setup& setup, std::unique_ptr<Endpoint> endpoint)
-    : shared_{
-          setup.self, setup.listener, setup.directory,
-          std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(setup.settings.network_timeout)),
-          std::move(endpoint)} {
+    : shared_{setup.self, setup.listener, setup.directory, Liveness(setup.settings), std::move(endpoint)} {
     shared_.contact = contact_of(*shared_.endpoint);
     shared_.progress_thread.start([this] { return make_progress(); });
 }
@@ -103,7 +93,7 @@ OfiTransport::~OfiTransport() {
 
 void OfiTransport::part() {
     for (auto& entry : channels_) entry.second.say_goodbye();
-    const auto deadline = Clock::now() + time_for_goodbyes;
+    const auto deadline = Clock::now() + Liveness::time_for_goodbyes;
     const auto parted = [](const auto& entry) { return entry.second.parted(); };
     while (!std::ranges::all_of(channels_, parted) && Clock::now() < deadline) {
         if (!advance()) std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -146,8 +136,7 @@ bool OfiTransport::poll() {
 bool OfiTransport::advance() {
     bool happened = shared_.endpoint->progress(*this);
     happened |= resume_stalled();
-    if (const Clock::time_point now = Clock::now(); now - last_tick_ >= tick_interval) {
-        shared_.now += std::min(now - std::exchange(last_tick_, now), longest_tick);
+    if (shared_.liveness.tick()) {
         for (auto& entry : channels_) happened |= entry.second.tick();
     }
     return happened;
@@ -188,7 +177,7 @@ void OfiTransport::on_completed(const Operation& operation, const std::string& e
 
 ProgressThread::Pause OfiTransport::make_progress() {
     const std::lock_guard lock(shared_.mutex);
-    ProgressThread::Pause pause{tick_interval};
+    ProgressThread::Pause pause{Liveness::tick_interval};
     if (thread_error_) return pause;
     try {
         const bool happened = advance();

@@ -107,7 +107,7 @@ TcpChannel::TcpChannel(SharedState& shared, Backlog& backlog, ProcessName name, 
       backlog_(backlog),
       session_(routes.size(), routes.size() > 1 ? striped_sizes : one_lane_sizes) {
     for (LaneId lane = 0; lane < routes.size(); ++lane) {
-        drivers_.emplace_back(shared, *this, session_, lane, routes[lane], routes.size() > 1);
+        drivers_.emplace_back(shared, *this, session_, lane, routes[lane]);
     }
 }
 

@@ -93,6 +93,8 @@ bool Dialer::ringing() const {
                        [](const Attempt& attempt) { return attempt.pending.has_value(); });
 }
 
+bool Dialer::calls_only_preferred() const { return std::ranges::all_of(attempts_, &Attempt::preferred); }
+
 bool Dialer::refused(Refusal least) const {
     const auto hopeful = [&](const Attempt& attempt) {
         return attempt.pending || (attempt.preferred && attempt.refusal < least);

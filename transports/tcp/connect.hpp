@@ -70,6 +70,8 @@ public:
 
     /// Whether some kernel has taken a call, and its process has yet to answer.
     bool ringing() const;
+    bool proposing() const { return proposing_ != nullptr; }
+    bool calls_only_preferred() const;
 
     /// How a call was turned away, the clearest sign that the callee is gone coming last.
     enum class Refusal { none, by_process, by_kernel };

@@ -33,8 +33,8 @@ std::size_t scatter(ByteView bytes, std::span<const iovec> vectors) {
 
 }  // namespace
 
-LaneDriver::LaneDriver(SharedState& shared, Owner& owner, Session& session, LaneId lane, Route route, bool striped)
-    : shared_(shared), owner_(owner), session_(session), lane_(lane), route_(std::move(route)), striped_(striped) {}
+LaneDriver::LaneDriver(SharedState& shared, Owner& owner, Session& session, LaneId lane, Route route)
+    : shared_(shared), owner_(owner), session_(session), lane_(lane), route_(std::move(route)) {}
 
 void LaneDriver::want_connection() {
     if (connected() || wanted_ || session_.closed()) return;
@@ -52,7 +52,7 @@ bool LaneDriver::write() {
     }
     const Moved written = protection_ ? write_sealed(protection_->sealer) : write_plain();
     written_ += written.size;
-    in_flight_ = true;
+    if (state_ == State::idle) state_ = State::sending;
     if (written.error != 0) on_broken(written.error);
     return written.size != 0;
 }
@@ -141,11 +141,11 @@ LaneDriver::Intake LaneDriver::read_sealed(Protection& protection) {
     iovec vector{space.data(), space.size()};
     const Moved read = socket_.read({&vector, 1});
     if (read.size == 0) return {read, true};
-    protection.starved_since.reset();
+    protection.starved.stop();
     protection.cut_short = false;
     protection.opener.fill(read.size);
     while (const std::optional<ByteView> record = protection.opener.next()) {
-        damaged_since_.reset();
+        damaged_.stop();
         for (ByteView rest = *record; !rest.empty();) {
             std::array<iovec, 2> storage;
             const std::size_t size = scatter(rest, session_.input(lane_, storage));
@@ -168,7 +168,7 @@ void LaneDriver::close_in_order() { socket_.close_in_order(); }
 
 std::string LaneDriver::describe() const {
     if (!connected()) return dialer_ ? "calling " + dialer_->report() : "not connected";
-    return text("{} {}{}", stalled_ ? "no answer from" : "connected to", remote_.to_string(),
+    return text("{} {}{}", state_ == State::silent ? "no answer from" : "connected to", remote_.to_string(),
                 protection_ ? text(" with {}", crypto::name_of(protection_->cipher)) : "");
 }
 
@@ -195,8 +195,8 @@ void LaneDriver::watch_for(std::uint32_t events) {
 }
 
 void LaneDriver::on_broken(int error) {
-    if (std::exchange(broken_, true) || session_.closed()) return;
-    path_failed_ = error != ECONNRESET && error != EPIPE && error != ECONNABORTED;
+    if (std::exchange(state_, State::broken) == State::broken || session_.closed()) return;
+    fault_ = error == ECONNRESET || error == EPIPE || error == ECONNABORTED ? Fault::reset : Fault::path;
     last_error_ = text("the connection to {} ended: {}", remote_.to_string(), describe_error(error));
     log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
     // Even an acknowledgement is worth a new connection: a send may be waiting for it.
@@ -227,7 +227,8 @@ void LaneDriver::detach() {
     watch_for(0);
     socket_ = {};
     protection_.reset();
-    full_ = broken_ = stalled_ = false;
+    state_ = State::none;
+    full_ = false;
 }
 
 }  // namespace minimpi::transports::tcp

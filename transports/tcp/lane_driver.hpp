@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 
+#include "transports/liveness.hpp"
 #include "transports/setup.hpp"
 #include "transports/tcp/connect.hpp"
 #include "transports/tcp/service_thread.hpp"
@@ -21,7 +22,7 @@ struct SharedState {
     ProcessName self;
     Listener& listener;
     Directory& directory;
-    Duration network_timeout;
+    Liveness liveness;
     /// No launcher watches the peers, so one that goes without a goodbye is reported lost.
     bool between_jobs;
     /// For connections that leave this host.
@@ -36,9 +37,6 @@ struct SharedState {
     ServiceThread service{mutex};
     std::optional<Relay> relay;
     Splicer splicer;
-
-    /// The clock for time limits. It advances in ticks, and stands still while this process is stopped.
-    Duration now{};
 };
 
 /// Every call needs the shared mutex.
@@ -57,8 +55,7 @@ public:
         ~Owner() = default;
     };
 
-    /// `striped` says that the session has further lanes.
-    LaneDriver(SharedState& shared, Owner& owner, Session& session, LaneId lane, Route route, bool striped);
+    LaneDriver(SharedState& shared, Owner& owner, Session& session, LaneId lane, Route route);
     LaneDriver(const LaneDriver&) = delete;
 
     Owner& owner() const { return owner_; }
@@ -97,14 +94,41 @@ public:
     void on_note(const Note& note);
 
 private:
+    /// Of the lane's connection.
+    ///
+    ///     none --- handshake ---> sending <--- write, or all is delivered ---> idle
+    ///     sending, idle --- no answer for a second ---> silent --- an answer ---> sending, idle
+    ///     sending, idle, silent --- error ---> broken --- read to its end ---> none
+    ///     any --- a new connection is proposed, or the time is up ---> none
+    enum class State {
+        none,
+        /// The connection has ended. The socket is kept until it has been read, since a goodbye may wait in it.
+        broken,
+        /// The peer's kernel has gone quiet. The connection is kept until there is a better one, since it may recover.
+        silent,
+        /// Something has been written that the peer's kernel may not have yet.
+        sending,
+        idle,
+    };
+
+    /// What last went wrong. It outlasts the connection, until a later one makes progress.
+    enum class Fault {
+        none,
+        /// The peer's kernel has ended a connection, as it does when its process exits.
+        reset,
+        /// Silence, or a missing route.
+        path,
+    };
+
     struct Protection {
-        explicit Protection(const crypto::Keys& keys) : cipher(keys.cipher), sealer(keys), opener(keys) {}
+        Protection(const crypto::Keys& keys, const Liveness& liveness)
+            : cipher(keys.cipher), sealer(keys), opener(keys), starved(liveness) {}
 
         crypto::Cipher cipher;
         crypto::Sealer sealer;
         crypto::Opener opener;
-        /// Since when the rest of a record has been awaited without a byte coming, and whether that is too long.
-        std::optional<Duration> starved_since;
+        /// For how long the rest of a record has been awaited without a byte coming, and whether that is too long.
+        Liveness::Timer starved;
         bool cut_short = false;
     };
 
@@ -114,7 +138,8 @@ private:
         bool exhausted;
     };
 
-    bool connected() const { return socket_ && !broken_; }
+    bool connected() const { return state_ > State::broken; }
+    Duration now() const { return shared_.liveness.now(); }
     /// Whether the life of the peer is judged by this lane.
     bool watches_peer() const { return shared_.between_jobs && lane_ == 0; }
     bool has_output() const {
@@ -144,6 +169,7 @@ private:
     void check_deadline();
     void give_up();
     void on_nobody_listening();
+    bool failing_back() const;
     void dial(const Route& route);
     void ask_for_call();
     void send_note(Note::Kind kind);
@@ -153,51 +179,46 @@ private:
     Session& session_;
     LaneId lane_;
     Route route_;
-    bool striped_;
 
+    // The connection.
+    State state_ = State::none;
     Socket socket_;
     /// Begins and ends with the socket, so what is replayed is sealed anew. Nothing if the connection is plain.
     std::optional<Protection> protection_;
-    /// Readable, and in the epoll set, from the news that the peer is gone until the rank's next `read`.
-    UniqueFd exit_notice_;
     Endpoint remote_;
-    Epoch epoch_ = 0;
+    /// The bytes that it has taken, how many of them the peer's kernel had acknowledged, and for how long that has not
+    /// got further.
+    std::uint64_t written_ = 0;
+    std::uint64_t delivered_ = 0;
+    Liveness::Timer unanswered_{shared_.liveness};
+
+    // Its place in the epoll set.
     std::uint32_t watched_events_ = 0;
     bool busy_polled_ = false;
     /// The socket has no room, and the epoll set will say when it has.
     bool full_ = false;
-    /// The connection has ended. The socket is kept until it has been read, since a goodbye may wait in it.
-    bool broken_ = false;
-    /// The peer's kernel has gone quiet. The connection is kept until there is a better one, since it may recover.
-    bool stalled_ = false;
-    /// This side wants a new connection.
-    bool wanted_ = false;
-    /// The last trouble was not a reset, but silence or a missing route.
-    bool path_failed_ = false;
-    std::string last_error_;
+    /// Readable, and in the epoll set, from the news that the peer is gone until the rank's next `read`.
+    UniqueFd exit_notice_;
+
+    // What outlasts connections.
+    Epoch epoch_ = 0;
     std::uint64_t connections_ = 0;
-
-    /// Something has been written that the peer's kernel may not have yet.
-    bool in_flight_ = false;
-    /// The bytes that this connection has taken, how many of them the peer's kernel had acknowledged, and since when it
-    /// has not got further.
-    std::uint64_t written_ = 0;
-    std::uint64_t delivered_ = 0;
-    std::optional<Duration> unanswered_since_;
+    Fault fault_ = Fault::none;
+    std::string last_error_;
     /// Only progress ends trouble. A handshake alone does not: some faults let short packets through.
-    std::optional<Duration> trouble_since_;
+    Liveness::Timer trouble_{shared_.liveness};
     Duration last_check_{};
-    /// When the first record was damaged, of those since the last intact one.
-    std::optional<Duration> damaged_since_;
+    /// From the first damaged record, of those since the last intact one.
+    Liveness::Timer damaged_{shared_.liveness};
 
+    // Getting the next connection.
+    /// This side needs one, and so calls, asks the peer to call, and counts the time.
+    bool wanted_ = false;
     std::optional<Dialer> dialer_;
-    /// The dialer is only looking for the lane's own network, which another stands in for.
-    bool homing_ = false;
-    /// When to look next; nothing while the lane is on its own network.
-    std::optional<Duration> next_failback_;
     /// The dialer runs until then even if this side needs nothing.
     Duration dial_until_{};
-
+    /// When to look whether the lane's own network is back; nothing while the lane is on it.
+    std::optional<Duration> next_failback_;
     Duration next_request_{};
     std::optional<Duration> last_reply_;
     std::string peers_report_;

@@ -42,21 +42,20 @@ void LaneDriver::review() {
     if (session_.ended()) detach();
     if (session_.closed()) return dialer_.reset();
     if (connected() && protection_) check_unfinished_record(*protection_);
-    if (connected() && (in_flight_ || session_.owes(lane_))) inspect();
+    if (connected() && (state_ != State::idle || session_.owes(lane_))) inspect();
     if (wanted_) {
         check_deadline();
     } else if (!connected()) {
-        trouble_since_.reset();
+        trouble_.stop();
     }
 
-    if (wanted_ || shared_.now < dial_until_) {
-        if (!dialer_ || (homing_ && wanted_)) dial(route_);
+    if (wanted_ || now() < dial_until_) {
+        if (!dialer_ || (wanted_ && failing_back())) dial(route_);
         if (wanted_) ask_for_call();
-    } else if (connected() && next_failback_ && shared_.now >= *next_failback_) {
+    } else if (connected() && next_failback_ && now() >= *next_failback_) {
         dial({route_.preferred, {}});
-        homing_ = true;
-        dial_until_ = shared_.now + failback_time;
-        next_failback_ = shared_.now + failback_interval;
+        dial_until_ = now() + failback_time;
+        next_failback_ = now() + failback_interval;
     } else {
         dialer_.reset();
     }
@@ -70,18 +69,22 @@ void LaneDriver::inspect() {
         return on_broken(error != 0 ? error : ECONNRESET);
     }
     const std::uint64_t delivered = written_ - std::min<std::uint64_t>(written_, health.undelivered);
-    const Duration tolerance = std::min(longest_silence, shared_.network_timeout / 3) + 4 * health.round_trip;
+    const Duration tolerance = std::min(longest_silence, shared_.liveness.timeout() / 3) + 4 * health.round_trip;
     if (!health.awaits_answer || delivered > delivered_) {
         delivered_ = delivered;
-        unanswered_since_.reset();
-        in_flight_ = health.undelivered != 0;
-        stalled_ = wanted_ = path_failed_ = false;
-        trouble_since_.reset();
-    } else if (!unanswered_since_) {
-        unanswered_since_ = shared_.now;
-    } else if (!stalled_ && shared_.now - *unanswered_since_ >= tolerance) {
-        stalled_ = wanted_ = path_failed_ = true;
-        trouble_since_ = trouble_since_.value_or(*unanswered_since_);
+        unanswered_.stop();
+        trouble_.stop();
+        state_ = health.undelivered != 0 ? State::sending : State::idle;
+        fault_ = Fault::none;
+        wanted_ = false;
+        return;
+    }
+    unanswered_.start();
+    if (state_ != State::silent && unanswered_.elapsed() >= tolerance) {
+        state_ = State::silent;
+        fault_ = Fault::path;
+        wanted_ = true;
+        trouble_.start(unanswered_.elapsed());
         last_error_ = text("the connection to {} went silent", remote_.to_string());
         log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
     }
@@ -90,11 +93,11 @@ void LaneDriver::inspect() {
 /// Bytes that are cut from the last record leave nothing behind them that would show the damage. But the peer may just
 /// be stopped, so the connection is kept until there is a new one.
 void LaneDriver::check_unfinished_record(Protection& protection) {
-    if (!protection.opener.inside_record() || socket_.has_unread()) return protection.starved_since.reset();
-    if (!protection.starved_since) protection.starved_since = shared_.now;
-    if (shared_.now - *protection.starved_since < shared_.network_timeout / 3) return;
+    if (!protection.opener.inside_record() || socket_.has_unread()) return protection.starved.stop();
+    protection.starved.start();
+    if (protection.starved.elapsed() < shared_.liveness.timeout() / 3) return;
     if (!std::exchange(protection.cut_short, true)) note_damage("the rest of a record did not come");
-    dial_until_ = shared_.now + note_lifetime;
+    dial_until_ = now() + note_lifetime;
     if (dialer_) ask_for_call();
 }
 
@@ -102,25 +105,24 @@ void LaneDriver::check_unfinished_record(Protection& protection) {
 void LaneDriver::note_damage(const std::string& what) {
     last_error_ = text("on the connection to {}, {}", remote_.to_string(), what);
     log(Topic::connection, "rank {}: {}", owner_.peer().rank, last_error_);
-    if (!damaged_since_) damaged_since_ = shared_.now;
-    if (shared_.now - *damaged_since_ < shared_.network_timeout) return;
-    owner_.fail(text("nothing has got through intact for {:g} s (MINIMPI_NETWORK_TIMEOUT)\n  last error: {}",
-                     std::chrono::duration<double>(shared_.network_timeout).count(), last_error_));
+    damaged_.start();
+    if (!damaged_.expired()) return;
+    owner_.fail(shared_.liveness.timed_out("nothing has got through intact") + "\n  last error: " + last_error_);
 }
 
 void LaneDriver::check_deadline() {
     // A kernel that takes the call while its process answers neither that nor a note: the peer is in a debugger.
-    const bool peer_stopped =
-        dialer_ && dialer_->ringing() && !(last_reply_ && shared_.now - *last_reply_ < note_lifetime);
-    const bool goodbye_possible = broken_ && !path_failed_ && socket_.has_unread();
-    if (!trouble_since_ || goodbye_possible) trouble_since_ = shared_.now;
-    if (peer_stopped) *trouble_since_ += shared_.now - std::max(last_check_, *trouble_since_);
-    last_check_ = shared_.now;
-    const Duration trouble = shared_.now - *trouble_since_;
-    if (watches_peer() && trouble >= longest_refusal && dialer_ && dialer_->refused(Dialer::Refusal::by_kernel)) {
+    const bool peer_stopped = dialer_ && dialer_->ringing() && !(last_reply_ && now() - *last_reply_ < note_lifetime);
+    const bool goodbye_possible = state_ == State::broken && fault_ != Fault::path && socket_.has_unread();
+    if (goodbye_possible) trouble_.stop();
+    trouble_.start();
+    if (peer_stopped) trouble_.excuse(now() - last_check_);
+    last_check_ = now();
+    if (watches_peer() && trouble_.elapsed() >= longest_refusal && dialer_ &&
+        dialer_->refused(Dialer::Refusal::by_kernel)) {
         return on_nobody_listening();
     }
-    if (trouble >= shared_.network_timeout) give_up();
+    if (trouble_.expired()) give_up();
 }
 
 void LaneDriver::on_nobody_listening() {
@@ -132,9 +134,8 @@ void LaneDriver::on_nobody_listening() {
 void LaneDriver::give_up() {
     // A peer that merely refuses calls may have exited. But one behind a failed path may be waiting for a window to
     // open, which its kernel asks about too seldom to find out in time.
-    if (session_.owes(lane_) || path_failed_ || (watches_peer() && connections_ > 0)) {
-        std::string what = text("nothing has got through for {:g} s (MINIMPI_NETWORK_TIMEOUT)",
-                                std::chrono::duration<double>(shared_.network_timeout).count());
+    if (session_.owes(lane_) || fault_ == Fault::path || (watches_peer() && connections_ > 0)) {
+        std::string what = shared_.liveness.timed_out();
         if (!last_error_.empty()) what += "\n  last error: " + last_error_;
         if (dialer_) what += "\n  tried " + dialer_->report();
         if (!peers_report_.empty()) what += "\n  the other rank tried " + peers_report_;
@@ -144,8 +145,13 @@ void LaneDriver::give_up() {
     }
     detach();
     wanted_ = false;
-    trouble_since_.reset();
+    trouble_.stop();
     dial_until_ = {};
+}
+
+/// Whether the dialer only looks for the lane's own network, while another stands in, and can be replaced at no cost.
+bool LaneDriver::failing_back() const {
+    return dialer_ && !route_.others.empty() && dialer_->calls_only_preferred() && !dialer_->proposing();
 }
 
 void LaneDriver::dial(const Route& route) {
@@ -153,15 +159,13 @@ void LaneDriver::dial(const Route& route) {
     if (!secret) return owner_.fail("their jobs are not connected");
     dialer_.emplace(shared_.service, Call{shared_.self, owner_.peer(), lane_}, *secret, shared_.terms, route,
                     static_cast<Dialer::Client&>(*this));
-    homing_ = false;
-    next_request_ = shared_.now + first_request_delay;
+    next_request_ = now() + first_request_delay;
 }
 
 Proposal LaneDriver::propose() {
     // The position is final only once the old connection is gone.
     detach();
     wanted_ = true;
-    homing_ = false;
     epoch_ = next_epoch(epoch_, shared_.self, owner_.peer());
     return {epoch_, session_.received(lane_), shared_.contact};
 }
@@ -184,42 +188,42 @@ void LaneDriver::on_connected(Socket socket, std::optional<crypto::Keys> keys, P
         return owner_.fail(error.what());
     }
     socket_ = std::move(socket);
-    if (keys) protection_.emplace(*keys);
+    state_ = State::sending;
+    if (keys) protection_.emplace(*keys, shared_.liveness);
     ++connections_;
     remote_ = socket_.remote();
-    socket_.keep_alive(striped_ ? idle_when_striped : shared_.network_timeout / 3);
-    if (striped_) socket_.limit_unsent(unsent_when_striped);
+    socket_.keep_alive(session_.striped() ? idle_when_striped : shared_.liveness.timeout() / 3);
+    if (session_.striped()) socket_.limit_unsent(unsent_when_striped);
     update_epoll();
     log(Topic::connection, "rank {}: lane {} is {}, replaying from byte {}", owner_.peer().rank, lane_, describe(),
         received_by_peer);
 
     wanted_ = false;
-    in_flight_ = true;
     written_ = delivered_ = 0;
-    unanswered_since_.reset();
+    unanswered_.stop();
     dial_until_ = {};
-    next_failback_ = preferred ? std::nullopt : std::optional(shared_.now + failback_interval);
+    next_failback_ = preferred ? std::nullopt : std::optional(now() + failback_interval);
     peers_report_.clear();
     owner_.on_connected();
 }
 
 void LaneDriver::ask_for_call() {
-    if (shared_.now < next_request_) return;
-    next_request_ = shared_.now + std::min(unanswered_request_interval, shared_.network_timeout / 3);
+    if (now() < next_request_) return;
+    next_request_ = now() + std::min(unanswered_request_interval, shared_.liveness.timeout() / 3);
     send_note(Note::Kind::call_me);
 }
 
 void LaneDriver::on_note(const Note& note) {
     if (note.kind == Note::Kind::gone) return on_peer_gone();
     if (note.kind == Note::Kind::calling) {
-        last_reply_ = shared_.now;
-        next_request_ = shared_.now + request_interval;
+        last_reply_ = now();
+        next_request_ = now() + request_interval;
         peers_report_ = note.report;
         return;
     }
     if (session_.closed() || (connected() && epoch_ > note.epoch)) return;
-    if (homing_) dialer_.reset();
-    dial_until_ = shared_.now + 2 * note_lifetime;
+    if (failing_back()) dialer_.reset();
+    dial_until_ = now() + 2 * note_lifetime;
     review();
     send_note(Note::Kind::calling);
 }

@@ -12,6 +12,7 @@
 
 #include "support/text.hpp"
 #include "support/wire.hpp"
+#include "transports/liveness.hpp"
 #include "transports/tcp/connect.hpp"
 
 namespace minimpi::transports::tcp {
@@ -152,7 +153,7 @@ struct PortCall::State final : Dialer::Client {
 PortCall::PortCall(const Settings& settings, std::string_view port_name) : state_(std::make_unique<State>()) {
     const PortAddress address = address_of_port(port_name);
     const Contact own{0, usable_interfaces(InterfaceFilter(settings.tcp_interfaces))};
-    state_->patience = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(settings.network_timeout));
+    state_->patience = Liveness(settings).timeout();
     state_->dialer.emplace(state_->queue.service, call_to_port, address.secret, Terms{},
                            plan_routes(own, address.contact, true).front(), *state_);
     state_->await_review();

@@ -88,6 +88,7 @@ public:
     /// Takes what the peer has told. Throws ProtocolError.
     void resume(LaneId lane, Position received_by_peer) { lanes_[lane].outbox.rewind(received_by_peer); }
 
+    bool striped() const { return lanes_.size() > 1; }
     const Outbox& outbox(LaneId lane) const { return lanes_[lane].outbox; }
     std::size_t unsent(LaneId lane) const { return outbox(lane).end() - outbox(lane).sent(); }
     bool inside_chunk(LaneId lane) const { return lanes_[lane].inbox.diverting(); }

@@ -29,13 +29,6 @@ namespace minimpi::transports {
 namespace tcp {
 namespace {
 
-constexpr Duration tick_interval = std::chrono::milliseconds(125);
-
-/// A longer gap between ticks means that this process was stopped, which is not the network's fault.
-constexpr Duration longest_tick = std::chrono::milliseconds(500);
-
-constexpr Duration time_for_goodbyes = std::chrono::seconds(1);
-
 /// A process that no other host can call is spared the loading of a library.
 Terms choose_terms(const Settings& settings, const Contact& own) {
     return {.plain = !settings.tcp_encryption, .aes = !own.interfaces.empty() && crypto::has_fast_aes()};
@@ -131,7 +124,7 @@ TcpTransport::TcpTransport(const Setup& setup, ListeningPort port, bool between_
       shared_{setup.self,
               setup.listener,
               setup.directory,
-              std::chrono::duration_cast<Duration>(std::chrono::duration<double>(setup.settings.network_timeout)),
+              Liveness(setup.settings),
               between_jobs,
               choose_terms(setup.settings, contact_),
               wire::encode(contact_),
@@ -149,7 +142,7 @@ TcpTransport::TcpTransport(const Setup& setup, ListeningPort port, bool between_
 TcpTransport::~TcpTransport() {
     shared_.service.stop();
     for (auto& entry : channels_) entry.second.say_goodbye();
-    const auto deadline = Clock::now() + time_for_goodbyes;
+    const auto deadline = Clock::now() + Liveness::time_for_goodbyes;
     for (auto& entry : channels_) {
         while (entry.second.draining() && Clock::now() < deadline) {
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -246,8 +239,8 @@ void TcpTransport::on_note(ProcessName author, const Note& note) {
 }
 
 void TcpTransport::await_tick() {
-    tick_ = shared_.service.after(tick_interval, [this, start = Clock::now()] {
-        shared_.now += std::min(Clock::now() - start, longest_tick);
+    tick_ = shared_.service.after(Liveness::tick_interval, [this] {
+        shared_.liveness.tick();
         await_tick();
         for (auto& entry : channels_) entry.second.tick();
         backlog_.retry();
