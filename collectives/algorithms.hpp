@@ -31,10 +31,14 @@ Task allgather_by_ring(Team team, Blocks all);
 Task allgather_through_root(Team team, Blocks all);
 
 Task alltoall_by_bruck(Team team, Blocks out, Blocks in);
-/// Also for blocks of different sizes.
+/// The pairwise ones also take blocks of different sizes.
 Task alltoall_pairwise(Team team, Blocks out, Blocks in);
-/// The same with `others`, which is `team` or a remote group.
-Task exchange_pairwise(Team team, Team others, Blocks out, Blocks in);
+/// Empty blocks cost no message, since programs use it for sparse patterns.
+Task alltoallv_pairwise(Team team, Blocks out, Blocks in);
+
+enum class EmptyBlocks { sent, omitted };
+/// `others` is `team` or a remote group.
+Task exchange_pairwise(Team team, Team others, Blocks out, Blocks in, EmptyBlocks empty);
 
 /// Who a rank exchanges blocks with in a topology. A negative rank stands for a missing neighbour.
 struct Neighbours {

@@ -76,18 +76,20 @@ private:
     int steps_;
 };
 
+bool is_omitted(const Buffer& block, EmptyBlocks empty) { return empty == EmptyBlocks::omitted && block.size() == 0; }
+
 constexpr int steps_under_way = 64;
 constexpr std::size_t bytes_staged_in_place = 4 * MiB;
 
 // p a + 2 n b. Each block is set aside before its partner's arrives, as many at a time as the staging area holds.
-Task swap_pairwise(Team team, Blocks blocks) {
+Task swap_pairwise(Team team, Blocks blocks, EmptyBlocks empty) {
     const Pairing pairing(team, team);
     const Scratch staging(std::max(blocks.largest().size(), std::min(blocks.size(), bytes_staged_in_place)));
     std::size_t staged = 0;
     for (int step = 0; step < pairing.steps(); ++step) {
         const int partner = pairing.partner(step);
         const Buffer block = blocks[partner];
-        if (partner == team.rank() || block.size() == 0) continue;
+        if (partner == team.rank() || is_omitted(block, empty)) continue;
         if (staged + block.size() > staging.buffer().size() || step % steps_under_way == 0) {
             co_await team.wait();
             staged = 0;
@@ -108,21 +110,28 @@ bool all_same(const Blocks& a, const Blocks& b) {
     return true;
 }
 
-}  // namespace
-
-Task alltoall_pairwise(Team team, Blocks out, Blocks in) {
-    return all_same(out, in) ? swap_pairwise(team, in) : exchange_pairwise(team, team, out, in);
+Task start_pairwise(const Team& team, const Blocks& out, const Blocks& in, EmptyBlocks empty) {
+    return all_same(out, in) ? swap_pairwise(team, in, empty) : exchange_pairwise(team, team, out, in, empty);
 }
 
-// p a + n b. Empty blocks cost no message.
-Task exchange_pairwise(Team team, Team others, Blocks out, Blocks in) {
+}  // namespace
+
+Task alltoall_pairwise(Team team, Blocks out, Blocks in) { return start_pairwise(team, out, in, EmptyBlocks::sent); }
+
+Task alltoallv_pairwise(Team team, Blocks out, Blocks in) {
+    return start_pairwise(team, out, in, EmptyBlocks::omitted);
+}
+
+// p a + n b.
+Task exchange_pairwise(Team team, Team others, Blocks out, Blocks in, EmptyBlocks empty) {
     const Pairing pairing(team, others);
     for (int first = 0; first < pairing.steps(); first += steps_under_way) {
         const int end = std::min(first + steps_under_way, pairing.steps());
         const auto for_each_partner = [&](const Blocks& blocks, void (Team::*start)(const Buffer&, int) const) {
             for (int step = first; step < end; ++step) {
                 const int partner = pairing.partner(step);
-                if (partner >= others.size() || partner == others.rank() || blocks[partner].size() == 0) continue;
+                if (partner >= others.size() || partner == others.rank() || is_omitted(blocks[partner], empty))
+                    continue;
                 (others.*start)(blocks[partner], partner);
             }
         };

@@ -46,7 +46,7 @@ Task broadcast_by_scatter_and_ring(Team team, Buffer data, std::size_t size, int
     team.check_size(root, size, data);
 }
 
-/// Follows an empty message down the tree with the `size` for the ring; 0 stands for a fault.
+/// Follows an empty message down the tree with the `size` for the ring, or 0 if there is none.
 Task announce_ring(Team team, Tree tree, std::uint64_t& size) {
     const Buffer announcement = datatypes::raw_buffer(bytes_of(size));
     for_each_child(tree, [&](int child) {
@@ -80,7 +80,7 @@ Task broadcast_by_tree_or_ring(Team team, Buffer data, int root) {
         if (in_tree == 0) co_await team.receive_and_wait(datatypes::raw_buffer(bytes_of(in_ring)), tree.parent_rank());
         if (in_ring == 0) team.check_size(tree.parent_rank(), in_tree, data);
     }
-    if (in_ring > 0 || team.execution().fault()) {
+    if (in_tree == 0 || team.execution().fault()) {
         co_await announce_ring(team, tree, in_ring);
         if (in_ring > 0) co_await broadcast_by_scatter_and_ring(team, data, in_ring, root);
     } else if (!tree.is_leaf()) {

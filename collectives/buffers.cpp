@@ -19,6 +19,15 @@ Buffer Blocks::joined() const {
     return whole;
 }
 
+AddressRange Blocks::bounds_of_list() const {
+    AddressRange all;
+    for (const Buffer& block : std::span(list_, number_)) {
+        const AddressRange one = bounds_of(block);
+        all = {std::min(all.start, one.start), std::max(all.end, one.end)};
+    }
+    return all;
+}
+
 std::size_t Blocks::size(int first, int count) const {
     if (!list_ && first_.count * number_ == total_) return count * first_.size();
     std::size_t bytes = 0;

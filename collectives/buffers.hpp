@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "datatypes/buffer.hpp"
@@ -11,6 +12,22 @@ namespace minimpi::collectives {
 
 using datatypes::Buffer;
 using datatypes::Count;
+
+/// The addresses from `start` up to `end`.
+struct AddressRange {
+    std::uintptr_t start = UINTPTR_MAX;
+    std::uintptr_t end = 0;
+
+    bool meets(const AddressRange& other) const { return start < other.end && other.start < end; }
+};
+
+/// From the lowest byte of the data to its highest, with any gaps. Without data, it meets nothing.
+inline AddressRange bounds_of(const Buffer& data) {
+    if (data.size() == 0) return {};
+    const auto first = reinterpret_cast<std::uintptr_t>(data.data());
+    const Count last = (data.count - 1) * data.layout->extent();
+    return {first + std::min<Count>(last, 0), first + std::max<Count>(last, 0) + data.layout->true_extent()};
+}
 
 /// Memory that is divided into one block for each rank. A view.
 class Blocks {
@@ -53,6 +70,9 @@ public:
     /// All blocks as one buffer, if they lie one behind the other and have one layout.
     Buffer joined() const;
 
+    /// Of all blocks together.
+    AddressRange bounds() const { return list_ ? bounds_of_list() : bounds_of({first_.base, total_, first_.layout}); }
+
     /// The packed form of `count` blocks from `first` on, where the first block follows the last.
     std::size_t size(int first, int count) const;
     void pack(int first, int count, std::byte* to) const;
@@ -63,6 +83,8 @@ public:
 private:
     Blocks(const Buffer& first, int number, Count stride, Count total)
         : first_(first), number_(number), stride_(stride), total_(total) {}
+
+    AddressRange bounds_of_list() const;
 
     Buffer first_ = datatypes::raw_buffer({});
     int number_ = 0;

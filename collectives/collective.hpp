@@ -29,6 +29,8 @@ enum class Kind : std::uint8_t {
     custom,
 };
 
+constexpr bool is_reduction(Kind kind) { return kind >= Kind::reduce && kind <= Kind::exclusive_scan; }
+
 /// No rank may end it before every rank has begun it.
 class CustomAlgorithm {
 public:
@@ -51,7 +53,7 @@ struct Collective {
     Buffer receive = no_data();
     Blocks send_blocks;
     Blocks receive_blocks;
-    /// For a kind that only moves data: its two sides overlap, other than as MPI_IN_PLACE makes them.
+    /// Its two sides may overlap, other than as MPI_IN_PLACE makes them.
     bool overwrites_input = false;
     Reducer reducer;
     Neighbours neighbours;
@@ -60,7 +62,20 @@ struct Collective {
 
 /// Whether the choice of algorithm depends on what the ranks of a host have agreed on. Those that use a Segment must
 /// run one at a time, and in the same order on all ranks.
-bool depends_on_host(Kind kind, int ranks);
+constexpr bool depends_on_host(Kind kind, int ranks) {
+    switch (kind) {
+        case Kind::barrier:
+        case Kind::broadcast:
+        case Kind::allgather:
+        case Kind::alltoall:
+        case Kind::reduce:
+        case Kind::allreduce:
+        case Kind::reduce_scatter: return true;
+        case Kind::gather:
+        case Kind::scatter: return ranks > most_served_directly;
+        default: return false;
+    }
+}
 
 Task run(const Collective& call, const Team& team);
 

@@ -1,4 +1,6 @@
 // Gathers and scatters with messages. Here n is the size of all blocks together.
+//
+// An empty block is sent too, so that ranks of which only one has a count of 0 find that out.
 #include <cstring>
 #include <vector>
 
@@ -12,10 +14,10 @@ namespace minimpi::collectives {
 Task gather_directly(Team team, Buffer mine, Blocks all, int root) {
     if (team.rank() == root) {
         for (int rank = 0; rank < team.size(); ++rank) {
-            if (rank != root && all[rank].size() > 0) team.receive(all[rank], rank);
+            if (rank != root) team.receive(all[rank], rank);
         }
         if (root != nobody) team.copy(mine, all[root]);
-    } else if (mine.size() > 0) {
+    } else {
         team.send(mine, root);
     }
     co_await team.wait();
@@ -25,10 +27,10 @@ Task gather_directly(Team team, Buffer mine, Blocks all, int root) {
 Task scatter_directly(Team team, Blocks all, Buffer mine, int root) {
     if (team.rank() == root) {
         for (int rank = 0; rank < team.size(); ++rank) {
-            if (rank != root && all[rank].size() > 0) team.send(all[rank], rank);
+            if (rank != root) team.send(all[rank], rank);
         }
         if (root != nobody) team.copy(all[root], mine);
-    } else if (mine.size() > 0) {
+    } else {
         team.receive(mine, root);
     }
     co_await team.wait();
@@ -89,7 +91,8 @@ Task gather_by_tree(Team team, Buffer mine, Blocks all, int root) {
         std::memmove(records.data() + std::exchange(end, end + size), room_of(child).base, size);
     }
     if (tree.is_root()) {
-        take_records(team, tree, {records.data(), end}, all);
+        // Behind a lost subtree, records would be taken for those of other ranks.
+        if (!team.execution().spreads_fault()) take_records(team, tree, {records.data(), end}, all);
     } else {
         team.send(records.part(0, end), tree.parent_rank());
         if (direct) team.send(mine, root);
@@ -116,7 +119,7 @@ Task scatter_by_tree(Team team, Blocks all, Buffer mine, int root) {
         const int count = tree.end_of(child) - child;
         team.send(packed.part((child - tree.self()) * block, count * block), tree.rank_of(child));
     }
-    if (block > 0) {
+    if (block > 0 || team.execution().spreads_fault()) {
         team.check_size(root, block, mine);
         if (!tree.is_root() || !same(all[root], mine)) datatypes::copy(packed.part(0, block), mine);
         co_await team.wait();

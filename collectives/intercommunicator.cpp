@@ -41,9 +41,9 @@ Task allgather_across(Team local, Team remote, Buffer mine, Blocks all) {
     auto* sizes = reinterpret_cast<std::size_t*>(packed.data());
     std::fill_n(sizes, remote.size(), 0);
 
-    if (mine.size() > 0) remote.send(mine, 0);
+    remote.send(mine, 0);
     for (int rank = 0; local.rank() == 0 && rank < remote.size(); ++rank) {
-        if (all[rank].size() > 0) remote.receive_unchecked(all[rank], rank, sizes[rank]);
+        remote.receive_unchecked(all[rank], rank, sizes[rank]);
     }
     co_await remote.wait();
 

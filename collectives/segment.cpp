@@ -44,13 +44,12 @@ void Round::nudge(int whom) const {
 std::size_t Round::report(int writer, std::size_t size) const {
     const Segment::Header& theirs = header(writer);
     Execution& execution = team_.execution();
-    if (theirs.signature == segment_.signature_) {
-        execution.check_size(team_.address(writer), theirs.size, size);
-        return theirs.size;
+    if (theirs.signature != segment_.signature_) {
+        execution.report({Fault::Kind::call, team_.address(writer)});
+        return size;
     }
-    const bool same_call = theirs.signature == ~segment_.signature_;
-    execution.report({same_call ? Fault::Kind::failure : Fault::Kind::call, team_.address(writer), theirs.size, size});
-    return same_call ? theirs.size : size;
+    execution.check_message(team_.address(writer), theirs.digest, theirs.size, size, nullptr);
+    return theirs.size;
 }
 
 }  // namespace minimpi::collectives

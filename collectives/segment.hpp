@@ -27,7 +27,7 @@ public:
     std::size_t capacity() const { return capacity_; }
 
     /// Names the collective that the next rounds belong to. Headers with another signature are faults.
-    void sign(std::uint64_t signature) { signature_ = signature; }
+    void sign(std::uint32_t signature) { signature_ = signature; }
 
 private:
     friend class Round;
@@ -38,7 +38,8 @@ private:
     struct alignas(cache_line) Header {
         /// Released by the writer and acquired by readers, which publishes the rest and the slot.
         std::atomic<std::uint64_t> round;
-        std::uint64_t signature;
+        std::uint32_t signature;
+        Digest digest;
         /// Of all that its writer posts in this collective.
         std::size_t size;
         std::array<std::byte, 40> data;
@@ -75,7 +76,7 @@ private:
     Header* headers_;
     std::byte* slots_;
 
-    std::uint64_t signature_ = 0;
+    std::uint32_t signature_ = 0;
     std::uint64_t rounds_begun_ = 0;
     /// All ranks are known to have finished the rounds before this one.
     std::uint64_t oldest_open_round_ = 1;
@@ -114,8 +115,8 @@ public:
         header_use() = {number_, reader};
         if (!fits_header(size)) slot_use() = {number_, reader};
         Segment::Header& mine = header(team_.rank());
-        // A rank with a fault spreads it by signing wrongly.
-        mine.signature = team_.execution().fault() ? ~segment_.signature_ : segment_.signature_;
+        mine.signature = segment_.signature_;
+        mine.digest = team_.execution().digest();
         mine.size = size;
         mine.round.store(number_, std::memory_order_release);
         // The next post then costs its readers one transfer of the line rather than two.
@@ -137,13 +138,13 @@ public:
         });
     }
 
-    std::size_t size_posted_by(int writer) const { return header(writer).size; }
-
     /// Reports a fault unless a posted header belongs to this collective, and passes the check for `size`. Returns the
     /// size that the writer goes by.
     std::size_t check(int writer, std::size_t size) const {
         const Segment::Header& theirs = header(writer);
-        if (theirs.signature == segment_.signature_ && theirs.size == size) [[likely]]
+        const bool agrees = theirs.signature == segment_.signature_ && theirs.size == size &&
+                            theirs.digest == team_.execution().expected_digest();
+        if (agrees) [[likely]]
             return size;
         return report(writer, size);
     }

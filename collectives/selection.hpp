@@ -52,14 +52,14 @@ Task broadcast(const Team& team, const Buffer& data, int root);
 /// Up to this many ranks, the root of a gather or scatter always deals with each itself.
 inline constexpr int most_served_directly = 64;
 
-/// For blocks of one size. They spread no faults.
+/// For blocks of one size.
 Task gather(const Team& team, const Buffer& mine, const Blocks& all, int root);
 Task scatter(const Team& team, const Blocks& all, const Buffer& mine, int root);
 
 /// For blocks of one size. Unless it is pairwise, a fault leaves the other ranks' blocks of `in` as they were.
 Task alltoall(const Team& team, const Blocks& out, const Blocks& in);
 
-/// The algorithm that `alltoall` takes for blocks that are not empty.
+/// The algorithm that `alltoall` takes.
 using Alltoall = Task (*)(Team team, Blocks out, Blocks in);
 Alltoall choose_alltoall(const Team& team, std::size_t block);
 

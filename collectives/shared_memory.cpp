@@ -1,5 +1,7 @@
 // Collectives in a host's shared segment. Data that is only moved is posted in its packed form. That of a reduction is
 // posted as it lies in memory, so that kernels work on it there.
+//
+// Each takes a round even for no data. A rank that left it out would be a round behind those whose count is not 0.
 #include "collectives/algorithms.hpp"
 #include "collectives/segment.hpp"
 
@@ -55,31 +57,31 @@ Task barrier_through_root_in_shm(Team team) {
 }
 
 // w + n b: the root fills one slot while the others empty the one before. Between two ranks a message is faster for
-// large data, and the root says so by posting nothing.
+// large data, and the root posts only its size.
 Task broadcast_in_shm(Team team, Buffer data, int root) {
-    constexpr std::size_t largest_between_two = 16 * KiB;
     std::size_t size = data.size();
-    if (team.rank() == root && team.size() == 2 && size > largest_between_two) size = 0;
+    const auto as_message = [&] { return team.size() == 2 && size > 16 * KiB; };
     Fragment fragment{0, team.segment()->capacity()};
     do {
         const Round round(team);
         if (team.rank() == root) {
             co_await round.room(size);
-            if (size > 0) fragment.pack(data, round.area(root, size));
+            if (!as_message()) fragment.pack(data, round.area(root, size));
             round.post(size, everyone);
             round.finish(nobody);
         } else {
             co_await round.posted(root);
             // Going by the root's size keeps the ranks in the same round, even if they disagree.
-            size = round.check(root, round.size_posted_by(root) == 0 ? 0 : size);
-            if (size <= data.size())
+            size = round.check(root, size);
+            if (!as_message() && size <= data.size()) {
                 datatypes::unpack({round.area(root, size), fragment.length_in(size)}, data, fragment.offset);
+            }
             round.finish(root);
         }
         fragment.offset += fragment.most;
-    } while (fragment.offset < size);
+    } while (fragment.offset < size && !as_message());
 
-    if (size > 0) {
+    if (!as_message()) {
         team.check_size(root, size, data);
     } else if (team.rank() == root) {
         co_await team.send_and_wait(data, team.after(1));
@@ -92,8 +94,8 @@ Task broadcast_in_shm(Team team, Buffer data, int root) {
 Task allgather_in_shm(Team team, Blocks all) {
     const Buffer mine = all[team.rank()];
     const std::size_t largest = all.largest().size();
-    for (Fragment fragment{0, team.segment()->capacity()}; fragment.offset < largest;
-         fragment.offset += fragment.most) {
+    Fragment fragment{0, team.segment()->capacity()};
+    do {
         const Round round(team);
         co_await round.room(mine.size());
         fragment.pack(mine, round.area(team.rank(), mine.size()));
@@ -106,9 +108,9 @@ Task allgather_in_shm(Team team, Blocks all) {
             if (!team.execution().fault()) fragment.unpack(round.area(writer, block.size()), block);
         }
         round.finish(everyone);
-        // The ranks may disagree on the number of rounds.
-        if (team.execution().fault()) break;
-    }
+        fragment.offset += fragment.most;
+        // After a fault, the ranks may disagree on the number of rounds.
+    } while (fragment.offset < largest && !team.execution().fault());
 }
 
 // w for each slot, and 2 n b for all blocks of one rank. A round carries a fragment of every block.
@@ -116,8 +118,8 @@ Task alltoall_in_shm(Team team, Blocks out, Blocks in) {
     const std::size_t block = out[0].size();
     const std::size_t size = block * team.size();
     team.copy(out[team.rank()], in[team.rank()]);
-    for (Fragment fragment{0, std::min(block, team.segment()->capacity() / team.size())}; fragment.offset < block;
-         fragment.offset += fragment.most) {
+    Fragment fragment{0, std::min(block, team.segment()->capacity() / team.size())};
+    do {
         const Round round(team);
         co_await round.room(size);
         for (int step = 1; step < team.size(); ++step) {
@@ -133,9 +135,9 @@ Task alltoall_in_shm(Team team, Blocks out, Blocks in) {
             fragment.unpack(round.area(writer, size) + team.rank() * fragment.most, in[writer]);
         }
         round.finish(everyone);
-        // The ranks may disagree on the number of rounds.
-        if (team.execution().fault()) break;
-    }
+        fragment.offset += fragment.most;
+        // After a fault, the ranks may disagree on the number of rounds.
+    } while (fragment.offset < block && !team.execution().fault());
 }
 
 namespace {
@@ -182,7 +184,7 @@ Task allreduce_flat_in_shm(Team team, Buffer in, Buffer out, Reducer reducer) {
 Task reduce_at_root_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
     const std::size_t size = span_of(in);
     const Count most = elements_per_slot(team, in);
-    for (Count first = 0; first < in.count; first += most) {
+    for (Count first = 0; first == 0 || first < in.count; first += most) {
         const Buffer mine = in.elements(first, std::min(most, in.count - first));
         const Round round(team);
         if (team.rank() != root) {

@@ -74,7 +74,7 @@ void take_own_block(Plan& plan, const BufferArguments& send, bool receives, cons
         return;
     }
     plan.send = send.checked();
-    plan.look_for_alias(comm);
+    plan.look_for_overlap();
 }
 
 void gather(Plan& plan, const BufferArguments& send, const BlockArguments& receive, int root,
@@ -94,7 +94,7 @@ void scatter(Plan& plan, const BlockArguments& send, const BufferArguments& rece
         plan.receive = plan.send_blocks[root];
     } else if (role.member) {
         plan.receive = receive.checked();
-        plan.look_for_alias(comm);
+        plan.look_for_overlap();
     }
 }
 
@@ -113,7 +113,7 @@ void alltoall(Plan& plan, const BlockArguments& send, const BlockArguments& rece
         return;
     }
     plan.send_blocks = send.checked(ranks, plan.send_list);
-    plan.look_for_alias(comm);
+    plan.look_for_overlap();
 }
 
 /// Fills in all but what is sent, and returns the number of destinations.
@@ -130,11 +130,13 @@ void neighbor_allgather(Plan& plan, const BufferArguments& send, const BlockArgu
                         const Communicator& comm) {
     const int destinations = take_neighbours(plan, receive, comm);
     if (destinations > 0) plan.send_blocks = collectives::Blocks::repeated(send.checked(), destinations);
+    plan.look_for_overlap();
 }
 
 void neighbor_alltoall(Plan& plan, const BlockArguments& send, const BlockArguments& receive,
                        const Communicator& comm) {
     plan.send_blocks = send.checked(take_neighbours(plan, receive, comm), plan.send_list);
+    plan.look_for_overlap();
 }
 
 // Reductions.
@@ -146,7 +148,7 @@ void take_vectors(Plan& plan, const BufferArguments* send, const BufferArguments
         plan.send = plan.receive;
     } else if (send) {
         plan.send = send->checked();
-        plan.look_for_alias(comm);
+        plan.look_for_overlap_of_vectors();
     }
 }
 
@@ -183,7 +185,7 @@ void reduce_scatter(Plan& plan, const BlockArguments& send, void* receive, Op& o
     const bool overwrites = in_place(send.address(), comm);
     plan.send_blocks = (overwrites ? send.at(receive, result_names) : send).checked(comm.size(), plan.send_list);
     plan.receive = buffer(receive, plan.send_blocks[comm.rank()].count, send.type(), result_names);
-    if (!overwrites) plan.look_for_alias(comm);
+    if (!overwrites) plan.look_for_overlap();
     plan.reduce_with(op, datatype(send.type(), "datatype"));
 }
 

@@ -34,7 +34,7 @@ class Duplication final : public Request {
 MPI_Comm comm_dup(Communicator& comm) { return construct::duplicate(comm, Info::none()); }
 
 std::pair<MPI_Comm, MPI_Request> comm_idup_with_info(Communicator& comm, const Info& hints) {
-    return {construct::duplicate(comm, hints), Request::submit(std::make_unique<Duplication>())};
+    return {construct::duplicate_nonblocking(comm, hints), Request::submit(std::make_unique<Duplication>())};
 }
 
 auto comm_idup(Communicator& comm) { return comm_idup_with_info(comm, Info::none()); }

@@ -61,6 +61,9 @@ Update checked_update(MPI_Op handle, const Place& place, const Buffer* origin) {
     }
     const datatypes::Kernel kernel = datatypes::find_kernel(*op.operation(), *element);
     if (!kernel) fail(MPI_ERR_OP, "op is {}, which is not defined on the target's datatype", op.name());
+    if (settings().check && is_extension(*op.operation(), *element)) {
+        tolerate(MPI_ERR_OP, text("op is {}, which is not defined on the target's datatype", op.name()));
+    }
     // Types such as MPI_LONG and MPI_INT64_T differ only in name.
     if (*given != *element && datatypes::find_kernel(*op.operation(), *given) != kernel) {
         fail(MPI_ERR_TYPE, "origin_datatype and target_datatype consist of different predefined types");

@@ -12,7 +12,8 @@ MPI_Request CollectiveRequest::submit(std::unique_ptr<CollectiveRequest> request
     return Request::submit(std::move(request), form == Form::persistent ? Lifetime::persistent : Lifetime::once);
 }
 
-// Every start has the same tag. That is safe, since a rank ends one before it begins the next, and messages keep order.
+// Every start has the same context. That is safe, since a rank ends one before it begins the next, and messages keep
+// order.
 void CollectiveRequest::start() {
     if (transfers_watched) note_in_trace(*comm_, plan_, identity_);
     run_.emplace(*comm_, comm_->part<State>(), plan_, identity_).start(completion);

@@ -26,19 +26,10 @@ std::string name_of(const Identity& call) {
 
 namespace {
 
-/// Whether no rank ends it before all have begun it, as far as its identity tells.
+/// Whether no rank ends it before all have begun it, whatever the algorithm and the counts.
 bool synchronises(const Identity& call) {
-    if (call.kind == Kind::allreduce || call.kind == Kind::alltoall) return call.bytes > 0;
-    return call.kind == Kind::barrier || call.kind == Kind::custom;
-}
-
-/// Whether this rank's result depends on every rank, whatever the algorithm.
-bool needs_everyone(const Plan& plan, const Identity& call) {
-    if (call.kind != Kind::allgather) return synchronises(call);
-    for (int rank = 0; rank < plan.receive_blocks.number(); ++rank) {
-        if (plan.receive_blocks[rank].size() == 0) return false;
-    }
-    return true;
+    return call.kind == Kind::barrier || call.kind == Kind::allreduce || call.kind == Kind::allgather ||
+           call.kind == Kind::alltoall || call.kind == Kind::custom;
 }
 
 }  // namespace
@@ -53,7 +44,7 @@ void Run::explain(Needs& needs) const {
     const Identity& last_blocking = state_.series(Form::blocking).latest();
     const bool position_tells = blocking || identity_.others == 0 || synchronises(last_blocking);
     needs.collective(comm_, name_of(identity_), position + (counted_apart ? std::uint64_t{1} << 63 : 0),
-                     !comm_.inter() && position_tells && needs_everyone(plan_, identity_));
+                     !comm_.inter() && position_tells && synchronises(identity_));
 }
 
 }  // namespace minimpi::coll

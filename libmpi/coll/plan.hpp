@@ -1,6 +1,8 @@
+// The arguments of a collective call, once they have been checked.
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <vector>
 
@@ -26,9 +28,21 @@ struct Plan : collectives::Collective {
     /// Throws MPI_ERR_OP if `op` is no reduction of `type`.
     void reduce_with(Op& op, Datatype& type);
 
-    /// Once both sides are set, unless the call has MPI_IN_PLACE. If they are the same memory, the call runs as if what
-    /// it sends had been copied first, or throws MPI_ERR_BUFFER under --check.
-    void look_for_alias(const Communicator& comm);
+    /// Once both sides are set, unless the call has MPI_IN_PLACE. If they overlap, the call runs as if what it sends
+    /// had been copied first, or throws MPI_ERR_BUFFER under --check.
+    void look_for_overlap() {
+        const auto bounds = [](const datatypes::Buffer& whole, const collectives::Blocks& blocks) {
+            return blocks.number() > 0 ? blocks.bounds() : collectives::bounds_of(whole);
+        };
+        if (bounds(send, send_blocks).meets(bounds(receive, receive_blocks))) look_closely_for_overlap();
+    }
+
+    /// The same, in fewer steps, for a reduction whose two sides have one count and layout, or are empty.
+    void look_for_overlap_of_vectors() {
+        const auto distance = static_cast<std::intptr_t>(handle_value(receive.base) - handle_value(send.base));
+        const datatypes::Count span = send.count * std::abs(send.layout->extent()) + send.layout->true_extent();
+        if (std::abs(distance) < span) look_for_overlap();
+    }
 
     /// For a call during which the user may free the datatypes.
     void keep_layouts();
@@ -50,6 +64,7 @@ struct Plan : collectives::Collective {
     std::vector<datatypes::Buffer> receive_list;
 
 private:
+    void look_closely_for_overlap();
     void keep_layouts_of(const collectives::Blocks& blocks);
 
     datatypes::LayoutRef send_layout_;
@@ -67,37 +82,11 @@ inline void Plan::reduce_with(Op& op, Datatype& type) {
                                   : collectives::Reducer(apply, &*reduction, op.commutative());
 }
 
-inline void Plan::look_for_alias(const Communicator& comm) {
-    const auto alias_at = [&](int block) {
-        const datatypes::Buffer out = send_blocks.number() > 0 ? send_blocks[block] : send;
-        const datatypes::Buffer in = receive_blocks.number() > 0 ? receive_blocks[block] : receive;
-        if (out.base != in.base || out.size() == 0 || in.size() == 0) return false;
-        // Different layouts may keep clear of each other, as they do from MPI_BOTTOM.
-        return out.layout == in.layout || (out.contiguous() && in.contiguous() && out.data() == in.data());
-    };
-    const bool has_own_block = !comm.inter() && (send_blocks.number() > 0 || receive_blocks.number() > 0);
-    if (!alias_at(0) && !(has_own_block && alias_at(comm.rank()))) return;
-    tolerate(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same memory; pass MPI_IN_PLACE for that");
-    // The two sides of a reduction have one layout, so it is in place already.
-    overwrites_input = kind < Kind::reduce;
-}
-
 inline void Plan::keep_layouts() {
     send_layout_ = send.layout;
     receive_layout_ = receive.layout;
     if (send_blocks.number() > 0) keep_layouts_of(send_blocks);
     if (receive_blocks.number() > 0) keep_layouts_of(receive_blocks);
-}
-
-inline void Plan::keep_layouts_of(const collectives::Blocks& blocks) {
-    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) {
-        const datatypes::Layout* layout = blocks[index].layout;
-        const auto primitive = layout->primitive();
-        const bool predefined = primitive && layout == &datatypes::layout_of(*primitive);
-        if (!predefined && (block_layouts_.empty() || block_layouts_.back().get() != layout)) {
-            block_layouts_.emplace_back(layout);
-        }
-    }
 }
 
 }  // namespace minimpi::coll

@@ -1,6 +1,6 @@
 #include "libmpi/coll/run.hpp"
 
-#include <limits>
+#include <stdexcept>
 
 #include "libmpi/coll/watch.hpp"
 #include "libmpi/runtime/call.hpp"
@@ -19,20 +19,24 @@ Run::Run(Communicator& comm, State& state, const Plan& plan, const Identity& ide
       plan_(plan),
       identity_(identity),
       engine_(comm.engine()),
-      context_(mix(comm.context(), identity.signature())) {}
+      context_(mix(comm.context(), identity.signature()) + 2 * identity.sequence) {}
 
 // No step of a blocking run is ever suspended, so it needs no coroutine to drive it.
-void Run::block() {
+void Run::block() try {
     if (plan_.idle) return;
     Turn turn(engine_, series_, steps_, uses_host());
     if (!steps_.done()) suspend({});
     if (uses_host() && !series_.host()) agree_on_host().rethrow();
     run_algorithm().rethrow();
+} catch (...) {
+    note_failure();
 }
 
-void Run::start(engine::Completion& whole) {
+void Run::start(engine::Completion& whole) try {
     whole_ = &whole;
     if (!plan_.idle) task_ = drive();
+} catch (...) {
+    note_failure();
 }
 
 Task Run::drive() {
@@ -63,7 +67,7 @@ Task Run::agree_on_host() {
 
 Task Run::run_algorithm() {
     const collectives::Host host = uses_host() ? *series_.host() : collectives::Host{};
-    if (host.segment) host.segment->sign(context_ + identity_.sequence);
+    if (host.segment) host.segment->sign(static_cast<std::uint32_t>(context_));
     const collectives::Team local = local_team(host);
     if (identity_.reach == Reach::local_group) return collectives::run(plan_, local);
     return collectives::run_across(plan_, local, local.remote_group(comm_.remote_group().size()));
@@ -74,14 +78,13 @@ collectives::Team Run::local_team(collectives::Host host) {
 }
 
 // Both groups of an intercommunicator count their ranks from 0, so messages between them get a context of their own.
-engine::Envelope Run::envelope(Address peer, int source) const {
-    return {context_ + (is_remote(peer) ? 1 : 0), source,
-            static_cast<int>(identity_.sequence & std::numeric_limits<int>::max())};
+engine::Envelope Run::envelope(Address peer, int source, int tag) const {
+    return {context_ + (is_remote(peer) ? 1 : 0), source, tag};
 }
 
 void Run::send(const datatypes::Buffer& data, Address to) try {
     engine::Peer& peer = (is_remote(to) ? comm_.remote_group() : comm_.local_group()).peer(rank_of(to));
-    const engine::Envelope under = envelope(to, comm_.rank());
+    const engine::Envelope under = envelope(to, comm_.rank(), digest());
     if (engine::Engine::send_at_once(data, peer, under)) return;
     auto* step = new SendStep(to, data, peer, under);
     sends_.push_back(*step);
@@ -91,7 +94,7 @@ void Run::send(const datatypes::Buffer& data, Address to) try {
 }
 
 void Run::receive(const datatypes::Buffer& data, Address from, std::size_t* size) try {
-    auto* step = new ReceiveStep(from, data, envelope(from, rank_of(from)));
+    auto* step = new ReceiveStep(from, data, envelope(from, rank_of(from), MPI_ANY_TAG));
     step->size = size;
     receives_.push_back(*step);
     engine_.start(step->operation, steps_);
@@ -135,29 +138,52 @@ void Run::conclude_steps() {
     while (const SendStep* step = sends_.pop_front()) delete step;
     while (const ReceiveStep* step = receives_.pop_front()) {
         const engine::Receive& received = step->operation;
-        if (!failure_ && step->size) *step->size = received.message_size();
-        if (!failure_ && !step->size) check_size(step->peer, received.message_size(), received.data.size());
+        if (!failure_) {
+            check_message(step->peer, received.envelope().tag, received.message_size(), received.data.size(),
+                          step->size);
+        }
         delete step;
     }
 }
 
-void Run::note_failure() {
+// The other ranks cannot be told that this one has no memory to go on with, and would wait for it for ever.
+void Run::note_failure() noexcept {
+    try {
+        throw;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is kept below
+    } catch (const std::exception& error) {
+        if (comm_.size() > 1 || comm_.inter()) {
+            comm_.process().give_up(std::runtime_error(text(
+                "{}, in the middle of a collective that other ranks wait for ({})", error.what(), name_of(identity_))));
+        }
+    } catch (...) {  // NOLINT(bugprone-empty-catch): likewise
+    }
     if (!failure_) failure_ = std::current_exception();
+    collectives::Execution::report({collectives::Fault::Kind::failure, comm_.rank()});
 }
 
 void Run::fail_call() const {
     if (failure_) std::rethrow_exception(failure_);
     const collectives::Fault& found = *fault();
     const std::string peer = text("{}rank {}", is_remote(found.peer) ? "remote " : "", rank_of(found.peer));
-    if (found.kind != collectives::Fault::Kind::size) {
-        fail(MPI_ERR_NOT_SAME,
-             "{} has failed in this collective, or made another call or one with another root or op; this is "
-             "collective number {} on the communicator, and all ranks must make the same calls in the same order",
-             peer, identity_.number());
+    switch (found.kind) {
+        case collectives::Fault::Kind::size:
+            fail(found.sent > found.expected ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME,
+                 "{} sent {} bytes where this rank expects {}; check that counts and datatypes agree on all ranks",
+                 peer, found.sent, found.expected);
+        case collectives::Fault::Kind::counts:
+            fail(MPI_ERR_NOT_SAME,
+                 "{} has other counts than this rank; check that counts and datatypes agree on all ranks", peer);
+        case collectives::Fault::Kind::failure:
+            fail(MPI_ERR_NOT_SAME,
+                 "{} has failed in this collective; check that counts and datatypes agree on all ranks", peer);
+        case collectives::Fault::Kind::call: break;
     }
-    fail(found.sent > found.expected ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME,
-         "{} sent {} bytes where this rank expects {}; check that counts and datatypes agree on all ranks{}", peer,
-         found.sent, found.expected, found.sent == 0 ? ", and whether the call failed there" : "");
+    fail(MPI_ERR_NOT_SAME,
+         "{} has made another call, or one with another root or op; this is collective number {} on the communicator, "
+         "and "
+         "all ranks must make the same calls in the same order",
+         peer, identity_.number());
 }
 
 void perform(Communicator& comm, Plan& plan, Form form) {

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "libmpi/coll/explain.hpp"
 #include "libmpi/coll/state.hpp"
 #include "libmpi/engine/engine.hpp"
 #include "support/pool.hpp"
@@ -10,8 +11,8 @@ namespace minimpi::coll {
 
 /// One run of a collective on the engine. It borrows its arguments, and stays in place until it is over.
 ///
-/// Its messages have the call's sequence number as their tag and its signature in their context, so they match only
-/// those of the same call, made the same way.
+/// Its messages have the call's sequence number and signature in their context, so they match only those of the same
+/// call, made the same way. Their tag is the digest, which the receiver checks.
 class Run final : private collectives::Execution, private engine::Continuation, private engine::Watch {
 public:
     Run(Communicator& comm, State& state, const Plan& plan, const Identity& identity);
@@ -64,9 +65,10 @@ private:
 
     bool is_remote(collectives::Address peer) const { return peer >= comm_.size(); }
     int rank_of(collectives::Address peer) const { return is_remote(peer) ? peer - comm_.size() : peer; }
-    engine::Envelope envelope(collectives::Address peer, int source) const;
+    engine::Envelope envelope(collectives::Address peer, int source, int tag) const;
     void conclude_steps();
-    void note_failure();
+    /// In a handler of any exception.
+    [[gnu::cold]] void note_failure() noexcept;
     [[noreturn, gnu::cold]] void fail_call() const;
 
     Communicator& comm_;

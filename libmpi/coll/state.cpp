@@ -14,20 +14,6 @@ std::unique_ptr<collectives::Placement> placement_of(const Group& group) {
     return std::make_unique<collectives::Placement>(hosts);
 }
 
-std::size_t agreed_size(const Plan& plan) {
-    switch (plan.kind) {
-        case Kind::gather: return plan.root == collectives::nobody ? plan.receive_blocks[0].size() : plan.send.size();
-        case Kind::scatter: return plan.root == collectives::nobody ? plan.send_blocks[0].size() : plan.receive.size();
-        case Kind::alltoall: return plan.send_blocks[0].size();
-        case Kind::broadcast:
-        case Kind::reduce:
-        case Kind::allreduce:
-        case Kind::scan:
-        case Kind::exclusive_scan: return std::max(plan.send.size(), plan.receive.size());
-        default: return 0;
-    }
-}
-
 bool all_share_memory(const Communicator& comm, const collectives::Team& local_ranks) {
     for (int rank = 1; rank < local_ranks.size(); ++rank) {
         if (!comm.process().shares_memory_with(comm.local_group().members()[local_ranks.address(rank)])) return false;
@@ -54,8 +40,7 @@ const Identity& State::enter(const Plan& plan, Form form) {
               .form = form,
               .reach = reach,
               .operation = plan.operation,
-              .root = plan.root == collectives::nobody ? comm_.rank() : plan.root,
-              .bytes = agreed_size(plan)};
+              .root = plan.root == collectives::nobody ? comm_.rank() : plan.root};
     comm_.collectives_begun = position_after(blocking_.latest_.sequence, nonblocking_.latest_.sequence);
     return latest;
 }

@@ -32,13 +32,11 @@ struct Identity {
     std::optional<datatypes::Operation> operation;
     /// A rank of the root's own group; 0 if there is no root.
     int root = 0;
-    /// Of the vector that is broadcast or reduced, or of a block if all are equal; otherwise 0.
-    std::size_t bytes = 0;
 
     /// As users count the calls on the communicator.
     std::uint64_t number() const { return sequence + others; }
 
-    /// Of all that but the numbers and the size, which each message is checked for.
+    /// Of all that but the numbers.
     std::uint64_t signature() const {
         const auto operation_code = operation ? static_cast<std::uint64_t>(*operation) + 1 : 0;
         constexpr std::uint64_t of_a_collective = std::uint64_t{1} << 63;

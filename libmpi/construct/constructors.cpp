@@ -43,18 +43,20 @@ TaggedSeeds& parentless_seeds() {
 
 namespace {
 
-struct GroupConstructions final : CommunicatorPart {
+struct Constructions final : CommunicatorPart {
     static constexpr Owner owner = Owner::construction;
 
-    explicit GroupConstructions(Communicator&) {}
+    explicit Constructions(Communicator&) {}
 
+    /// For MPI_Comm_create_group.
     TaggedSeeds seeds;
+    /// Counted apart, as nonblocking collectives are, since ranks may begin one on either side of a blocking
+    /// constructor.
+    std::uint64_t nonblocking = 0;
 };
 
-}  // namespace
-
-MPI_Comm duplicate(Communicator& parent, const Info& hints) {
-    const Ref<Communicator> copy = next_child(parent, &parent.local_group(), &parent.remote_group());
+MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, const Info& hints) {
+    const Ref<Communicator> copy = from_seed(seed, &parent.local_group(), &parent.remote_group(), parent.error_handler);
     copy->set_topology(parent.topology());
     copy->hints.update(hints);
     MPI_Comm handle = copy->give_handle();
@@ -67,6 +69,17 @@ MPI_Comm duplicate(Communicator& parent, const Info& hints) {
     return handle;
 }
 
+}  // namespace
+
+MPI_Comm duplicate(Communicator& parent, const Info& hints) {
+    return duplicate_from_seed(parent, parent.next_construction(), hints);
+}
+
+MPI_Comm duplicate_nonblocking(Communicator& parent, const Info& hints) {
+    const std::uint64_t number = parent.part<Constructions>().nonblocking++;
+    return duplicate_from_seed(parent, mix(mix(parent.context(), "nonblocking child"), number), hints);
+}
+
 Ref<Communicator> create(Communicator& parent, Group& group) {
     if (!parent.inter()) return next_child(parent, &group);
     return split(parent, group.rank() == MPI_UNDEFINED ? Colour() : Colour(0), group.rank());
@@ -75,7 +88,7 @@ Ref<Communicator> create(Communicator& parent, Group& group) {
 Ref<Communicator> create_group(Communicator& parent, Group& group, int tag) {
     if (group.rank() == MPI_UNDEFINED) return {};
     const std::uint64_t own_tag = mix(mix(parent.context(), "group"), tag);
-    return from_seed(parent.part<GroupConstructions>().seeds.next(own_tag, group, group), &group, &group,
+    return from_seed(parent.part<Constructions>().seeds.next(own_tag, group, group), &group, &group,
                      parent.error_handler);
 }
 

@@ -43,6 +43,8 @@ TaggedSeeds& parentless_seeds();
 
 /// With the topology and attributes. The user holds the result already, since callbacks need its handle.
 MPI_Comm duplicate(Communicator& parent, const Info& hints);
+/// For MPI_Comm_idup. It is over on return too, but matches only others of its kind.
+MPI_Comm duplicate_nonblocking(Communicator& parent, const Info& hints);
 
 /// `group` is part of the parent's local group. On an intercommunicator this is a split.
 Ref<Communicator> create(Communicator& parent, Group& group);

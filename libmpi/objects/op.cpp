@@ -106,8 +106,9 @@ void Reduction::apply(const std::byte* in, std::byte* inout, datatypes::Count co
 }
 
 void Reduction::apply_locally(const datatypes::Buffer& in, const datatypes::Buffer& inout) const {
-    if (in.base != inout.base || in.size() == 0) return apply(in.base, inout.base, in.count);
-    tolerate(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
+    if (!collectives::bounds_of(in).meets(collectives::bounds_of(inout))) return apply(in.base, inout.base, in.count);
+    if (in.base == inout.base || in.contiguous())
+        tolerate(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer, or overlap");
     // A user's function may read its input after it has written a part of the result.
     const collectives::Scratch copy(in);
     datatypes::copy(in, copy.buffer());

@@ -75,6 +75,7 @@ std::vector<Algorithm> algorithms() {
         {NAMED(allgather_through_leaders), Kind::allgather, Needs::leaders},
         {NAMED(alltoall_by_bruck), Kind::alltoall},
         {NAMED(alltoall_pairwise), Kind::alltoallv},
+        {NAMED(alltoallv_pairwise), Kind::alltoallv},
         {NAMED(alltoall_in_shm), Kind::alltoall, Needs::segment},
         {NAMED(reduce_by_binomial_tree), Kind::reduce},
         {NAMED(reduce_by_wide_tree), Kind::reduce},

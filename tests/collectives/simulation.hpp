@@ -69,6 +69,12 @@ public:
         return finished_ == ranks_.size() && unmatched_ == 0;
     }
 
+    /// Whether a rank has come to the end of a call, even if others are stuck.
+    bool has_ended(int rank, int call) const {
+        const Rank& state = *ranks_[rank];
+        return std::ssize(state.executions) > call + (state.task.done() ? 0 : 1);
+    }
+
     const std::optional<Fault>& fault(int rank, int call) const { return ranks_[rank]->executions[call].fault(); }
 
 private:
@@ -77,7 +83,9 @@ private:
     struct SimulatedExecution final : Execution {
         SimulatedExecution(Simulation& in, int at, int index) : simulation(in), rank(at), call(index) {}
 
-        void send(const Buffer& data, Address to) override { simulation.offer({this, data}, true, rank, to); }
+        void send(const Buffer& data, Address to) override {
+            simulation.offer({this, data, nullptr, digest()}, true, rank, to);
+        }
         void receive(const Buffer& data, Address from, std::size_t* size) override {
             simulation.offer({this, data, size}, false, from, rank);
         }
@@ -124,6 +132,7 @@ private:
         SimulatedExecution* execution;
         Buffer data;
         std::size_t* size = nullptr;
+        Digest digest = digest_of_nothing;
     };
 
     struct Channel {
@@ -162,8 +171,7 @@ private:
         channel.receives.pop_front();
         unmatched_ -= 2;
         datatypes::copy(send.data, receive.data);
-        if (receive.size) *receive.size = send.data.size();
-        if (!receive.size) receive.execution->check_size(from, send.data.size(), receive.data.size());
+        receive.execution->check_message(from, send.digest, send.data.size(), receive.data.size(), receive.size);
         send.execution->complete_message();
         receive.execution->complete_message();
     }

@@ -31,10 +31,11 @@ TEST_CASE("--check reports collectives that differ in size or type") {
 
 TEST_CASE("--check names the misuses that an ordinary run lets pass") {
     const std::vector<std::pair<std::string, std::string>> misuses{
-        {"roomy", "scatter with root 0, 4 x int32"},
+        {"larger_receive", "scatter with root 0, 4 x int32"},
         {"alias", "sendbuf and recvbuf are the same memory"},
         {"local_alias", "inbuf and inoutbuf are the same buffer"},
         {"max_of_bytes", "MPI_MAX, which is not defined on"},
+        {"accumulated_bytes", "MPI_MAX, which is not defined on"},
         {"order", "rank 0: barrier\n  rank 2: nonblocking barrier"}};
     for (const auto& [program, name] : misuses) {
         CAPTURE(program);

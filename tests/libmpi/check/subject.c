@@ -26,10 +26,19 @@ static void nonblocking_root(void) {
     MPI_Wait(requests, IGNORE);
 }
 
-static void roomy(void) { MPI_Scatter(out, 1, MPI_INT, in, rank == 0 ? 1 : 4, MPI_INT, 0, WORLD); }
+static void larger_receive(void) { MPI_Scatter(out, 1, MPI_INT, in, rank == 0 ? 1 : 4, MPI_INT, 0, WORLD); }
 static void alias(void) { MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, WORLD); }
 static void local_alias(void) { MPI_Reduce_local(in, in, 1, MPI_INT, MPI_SUM); }
 static void max_of_bytes(void) { MPI_Allreduce(out, in, 1, MPI_BYTE, MPI_MAX, WORLD); }
+
+static void accumulated_bytes(void) {
+    MPI_Win window;
+    MPI_Win_create(in, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Accumulate(out, 1, MPI_BYTE, 0, 0, 1, MPI_BYTE, MPI_MAX, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
 
 static void order(void) {
     if (rank == 2) MPI_Ibarrier(WORLD, requests);
@@ -201,10 +210,11 @@ static const struct {
                 PROGRAM(collective_type),
                 PROGRAM(own_block),
                 PROGRAM(nonblocking_root),
-                PROGRAM(roomy),
+                PROGRAM(larger_receive),
                 PROGRAM(alias),
                 PROGRAM(local_alias),
                 PROGRAM(max_of_bytes),
+                PROGRAM(accumulated_bytes),
                 PROGRAM(order),
                 PROGRAM(form),
                 PROGRAM(pair_counts),

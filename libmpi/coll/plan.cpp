@@ -1,0 +1,69 @@
+#include "libmpi/coll/plan.hpp"
+
+#include <algorithm>
+
+#include "datatypes/runs.hpp"
+
+namespace minimpi::coll {
+namespace {
+
+using collectives::AddressRange;
+
+/// The bounds of each block take few steps to find, and include its gaps.
+enum class Precision { blocks, bytes };
+
+/// The memory of one side of a call, by ascending start. `neighbours` has the rank for each block, or is empty.
+std::vector<AddressRange> memory_of(const datatypes::Buffer& whole, const collectives::Blocks& blocks,
+                                    std::span<const int> neighbours, Precision precision) {
+    std::vector<AddressRange> ranges;
+    const auto add = [&](const datatypes::Buffer& data) {
+        if (data.size() == 0) return;
+        if (precision == Precision::blocks) return ranges.push_back(collectives::bounds_of(data));
+        datatypes::for_each_run(*data.layout, 0, data.size(), [&](datatypes::Run run) {
+            const auto start = reinterpret_cast<std::uintptr_t>(datatypes::displace(data.base, run.offset));
+            ranges.push_back({start, start + run.size});
+        });
+    };
+    add(whole);
+    for (int index = 0; index < blocks.number(); ++index) {
+        if (neighbours.empty() || neighbours[index] >= 0) add(blocks[index]);
+    }
+    std::ranges::sort(ranges, {}, &AddressRange::start);
+    return ranges;
+}
+
+bool sides_overlap(const Plan& plan, Precision precision) {
+    const auto sent = memory_of(plan.send, plan.send_blocks, plan.neighbours.destinations, precision);
+    const auto received = memory_of(plan.receive, plan.receive_blocks, plan.neighbours.sources, precision);
+    for (auto out = sent.begin(), in = received.begin(); out != sent.end() && in != received.end();) {
+        if (out->meets(*in)) return true;
+        ++(out->end <= in->start ? out : in);
+    }
+    return false;
+}
+
+}  // namespace
+
+// The sides of a correct call may lie in each other's gaps. A copy does them no harm, but --check must not name them.
+void Plan::look_closely_for_overlap() {
+    if (settings().check && sides_overlap(*this, Precision::bytes)) {
+        tolerate(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same memory, or overlap; pass MPI_IN_PLACE for that");
+    }
+    // The two sides of a reduction have one layout, so with one address it is in place already.
+    const std::byte* input = send_blocks.number() > 0 ? send_blocks[0].base : send.base;
+    if (is_reduction(kind) && input == receive.base) return;
+    overwrites_input = sides_overlap(*this, Precision::blocks);
+}
+
+void Plan::keep_layouts_of(const collectives::Blocks& blocks) {
+    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) {
+        const datatypes::Layout* layout = blocks[index].layout;
+        const auto primitive = layout->primitive();
+        const bool predefined = primitive && layout == &datatypes::layout_of(*primitive);
+        if (!predefined && (block_layouts_.empty() || block_layouts_.back().get() != layout)) {
+            block_layouts_.emplace_back(layout);
+        }
+    }
+}
+
+}  // namespace minimpi::coll
