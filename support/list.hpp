@@ -15,6 +15,8 @@ class List {
 public:
     bool empty() const { return first_ == nullptr; }
     T* front() const { return first_; }
+    T* back() const { return last_; }
+    static T* before(const T& item) { return (item.*link).previous; }
     static T* after(const T& item) { return (item.*link).next; }
 
     void push_back(T& item) {

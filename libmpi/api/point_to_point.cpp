@@ -61,20 +61,40 @@ MPI_Request isendrecv_replace(const Buffer& data, int dest, int sendtag, int sou
 
 // Probes, and receives of probed messages.
 
+namespace {
+
+bool look_for(const p2p::Selector& selector, Patience patience, MPI_Status* status) {
+    if (!selector.from_nobody()) return p2p::probe(selector, patience, status) != nullptr;
+    p2p::report_nobody(status);
+    return true;
+}
+
+MPI_Message claim(const p2p::Selector& selector, Patience patience, MPI_Status* status) {
+    if (selector.from_nobody()) {
+        p2p::report_nobody(status);
+        return MPI_MESSAGE_NO_PROC;
+    }
+    const Ref<p2p::ClaimedMessage> message = p2p::claim(selector, patience, status);
+    return message ? message->give_handle() : MPI_MESSAGE_NULL;
+}
+
+}  // namespace
+
 void probe(int source, int tag, Communicator& comm, MPI_Status* status) {
-    p2p::probe({comm, source, tag}, Patience::wait, status);
+    look_for({comm, source, tag}, Patience::wait, status);
 }
 
 bool iprobe(int source, int tag, Communicator& comm, MPI_Status* status) {
-    return p2p::probe({comm, source, tag}, Patience::test, status);
+    return look_for({comm, source, tag}, Patience::test, status);
 }
 
 void mprobe(int source, int tag, Communicator& comm, MPI_Message& message, MPI_Status* status) {
-    p2p::probe({comm, source, tag}, Patience::wait, status, &message);
+    message = claim({comm, source, tag}, Patience::wait, status);
 }
 
 bool improbe(int source, int tag, Communicator& comm, MPI_Message& message, MPI_Status* status) {
-    return p2p::probe({comm, source, tag}, Patience::test, status, &message);
+    message = claim({comm, source, tag}, Patience::test, status);
+    return message != MPI_MESSAGE_NULL;
 }
 
 /// Errors in the buffer go to the communicator that the message came on.

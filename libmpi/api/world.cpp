@@ -11,7 +11,7 @@
 #include "libmpi/objects/error_codes.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
-#include "libmpi/tools/check.hpp"
+#include "libmpi/tools/tools.hpp"
 #include "support/immortal.hpp"
 #include "support/membarrier.hpp"
 
@@ -23,6 +23,15 @@ constexpr std::array<std::string_view, 4> thread_level_names{"MPI_THREAD_SINGLE"
 
 constinit int open_sessions = 0;
 
+void join_job() {
+    Process& process = Process::retain();
+    tools::start_stall_reporter(process);
+    tools::start_checker(process);
+    tools::start_tracer(process);
+}
+
+const Observers& observers() { return Process::current().engine().observers(); }
+
 }  // namespace
 
 Ref<Session> open_session(const Info& info, Ref<ErrorHandler> handler) {
@@ -31,7 +40,7 @@ Ref<Session> open_session(const Info& info, Ref<ErrorHandler> handler) {
         fail(MPI_ERR_INFO_VALUE, "the info key thread_level is {}, which is no level such as MPI_THREAD_MULTIPLE",
              quote(*level));
     }
-    start_onlookers(Process::retain());
+    join_job();
     ++open_sessions;
     Process::current().add_threaded_user();
     return make_ref<Session>(std::move(handler));
@@ -42,7 +51,7 @@ void close_session(Session& session) {
     --open_sessions;
     Process::current().release();
     Process::current().remove_threaded_user();
-    trace::finish();
+    observers().notify(&Observer::on_last_call);
 }
 
 bool any_session_open() { return open_sessions > 0; }
@@ -75,7 +84,7 @@ void initialize(int thread_level) {
 
     // Another thread is likely to revoke the bias, and the transports may start threads.
     if (thread_level == MPI_THREAD_SERIALIZED) membarrier::prepare_to_fence_threads();
-    start_onlookers(Process::retain());
+    join_job();
     // Requests that the user never completed may still refer to them after MPI_Finalize.
     static Immortal<Communicator> world(MPI_COMM_WORLD, group_of(Process::current(), ProcessSet::world),
                                         "MPI_COMM_WORLD");
@@ -101,14 +110,14 @@ void finalize() {
     // Libraries hook their own clean-up on MPI_COMM_SELF, and it may use all of MPI.
     Communicator::self->close();
     Communicator::world->close();
-    if (check::enabled) check::look_for_leftovers(Process::current(), any_session_open());
+    observers().notify(&Observer::on_finalize, any_session_open());
     Process::current().meet_at_final_barrier();
 
     Communicator::world = nullptr;
     Communicator::self = nullptr;
     Process::current().release();
     if (provided_level == MPI_THREAD_MULTIPLE) Process::current().remove_threaded_user();
-    trace::finish();
+    observers().notify(&Observer::on_last_call);
     phase.store(Phase::finalized, std::memory_order_release);
 }
 

@@ -1,21 +1,12 @@
+// The start and end of MPI in a process, in the sessions model and in the world model.
 #pragma once
 
 #include <optional>
 
 #include "libmpi/comm/group.hpp"
 #include "libmpi/objects/info.hpp"
-#include "libmpi/tools/check.hpp"
-#include "libmpi/tools/stall_reporter.hpp"
-#include "libmpi/tools/tracer.hpp"
 
 namespace minimpi::world {
-
-/// Starts what looks on while the program runs. Later calls do nothing.
-inline void start_onlookers(Process& process) {
-    diagnosis::report_stalls(process);
-    check::start();
-    trace::start(process);
-}
 
 // The sessions model: any number of starts and ends, at any time, each with MPI_THREAD_MULTIPLE.
 

@@ -1,6 +1,6 @@
 #include "libmpi/coll/collective_request.hpp"
 
-#include "libmpi/coll/watch.hpp"
+#include "libmpi/coll/explain.hpp"
 #include "libmpi/runtime/call.hpp"
 
 namespace minimpi::coll {
@@ -8,14 +8,19 @@ namespace minimpi::coll {
 MPI_Request CollectiveRequest::submit(std::unique_ptr<CollectiveRequest> request, Form form) {
     request->plan_.keep_layouts();
     request->identity_ = request->comm_->part<State>().enter(request->plan_, form);
-    if (transfers_watched) compare_with_other_ranks(*request->comm_, request->plan_, request->identity_, nullptr);
+    if (const Observers& observers = request->comm_->observers(); observers.want_traffic()) {
+        observers.notify(&Observer::on_collective_made, call_of(*request->comm_, request->plan_, request->identity_),
+                         nullptr);
+    }
     return Request::submit(std::move(request), form == Form::persistent ? Lifetime::persistent : Lifetime::once);
 }
 
 // Every start has the same context. That is safe, since a rank ends one before it begins the next, and messages keep
 // order.
 void CollectiveRequest::start() {
-    if (transfers_watched) note_in_trace(*comm_, plan_, identity_);
+    if (const Observers& observers = comm_->observers(); observers.want_traffic()) {
+        observers.notify(&Observer::on_collective_start, call_of(*comm_, plan_, identity_));
+    }
     run_.emplace(*comm_, comm_->part<State>(), plan_, identity_).start(completion);
 }
 

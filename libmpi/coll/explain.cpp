@@ -24,6 +24,12 @@ std::string name_of(const Identity& call) {
     return rooted ? text("{} with root {}", name, call.root) : name;
 }
 
+CollectiveCall call_of(Communicator& comm, const Plan& plan, const Identity& identity) {
+    // Within one group of an intercommunicator, ranks differ in their roots and in what else they have to give.
+    const Identity shared = comm.inter() ? Identity{.kind = identity.kind, .form = identity.form} : identity;
+    return {comm, plan, identity.number(), shared.signature(), name_of(identity), identity.form == Form::internal};
+}
+
 namespace {
 
 /// Whether no rank ends it before all have begun it, whatever the algorithm and the counts.

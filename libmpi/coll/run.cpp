@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "libmpi/coll/watch.hpp"
+#include "libmpi/coll/explain.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
@@ -109,7 +109,7 @@ bool Run::suspend(std::coroutine_handle<> waiter) {
     for (ReceiveStep* step = receives_.front(); failure_ && step; step = step->link.next) {
         engine_.cancel(step->operation);
     }
-    if (!whole_) engine_.wait(steps_, [this](Needs& needs) { explain(needs); });
+    if (!whole_) engine_.wait([this] { return steps_.done(); }, [this](Needs& needs) { explain(needs); });
     if (steps_.done()) {
         conclude_steps();
         return false;
@@ -135,6 +135,8 @@ void Run::resume() {
 }
 
 void Run::conclude_steps() {
+    const Error* error = std::exchange(steps_.error, nullptr);
+    if (error && !failure_) failure_ = std::make_exception_ptr(*error);
     while (const SendStep* step = sends_.pop_front()) delete step;
     while (const ReceiveStep* step = receives_.pop_front()) {
         const engine::Receive& received = step->operation;
@@ -193,10 +195,11 @@ void perform(Communicator& comm, Plan& plan, Form form) {
     const Ref<Communicator> kept(&comm);
     plan.keep_layouts();
     Run run(comm, state, plan, identity);
-    if (transfers_watched) {
-        note_in_trace(comm, plan, identity);
+    if (const Observers& observers = comm.observers(); observers.want_traffic()) {
+        const CollectiveCall call = call_of(comm, plan, identity);
         engine::Completion settled;
-        compare_with_other_ranks(comm, plan, identity, &settled);
+        observers.notify(&Observer::on_collective_start, call);
+        observers.notify(&Observer::on_collective_made, call, &settled);
         comm.engine().wait(settled, [&](Needs& needs) { run.explain(needs); });
     }
     run.block();

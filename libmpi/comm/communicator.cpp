@@ -33,22 +33,27 @@ Ref<Info> CommunicatorHints::report() const {
 }
 
 Communicator::Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler)
-    : error_handler(std::move(handler)),
+    : Domain(context),
+      error_handler(std::move(handler)),
       local_(std::move(local)),
       remote_(std::move(remote)),
-      engine_(process().engine()),
-      context_(context) {}
+      engine_(process().engine()) {}
 
 Communicator::Communicator(MPI_Comm predefined, const Ref<Group>& group, const char* predefined_name)
     : Object(static_cast<std::uint32_t>(handle_value(predefined))),
+      Domain(mix(group->fingerprint(), std::string_view(predefined_name))),
       error_handler(ErrorHandler::find(MPI_ERRORS_ARE_FATAL)),
       name(predefined_name),
       local_(group),
       remote_(group),
-      engine_(process().engine()),
-      context_(mix(group->fingerprint(), name)) {}
+      engine_(process().engine()) {}
 
-std::uint64_t Communicator::next_construction() { return mix(mix(context_, "child"), constructions_++); }
+std::string Communicator::printable_name() const {
+    if (name.empty()) return text("an unnamed communicator of {}", size());
+    return name == "MPI_COMM_WORLD" || name == "MPI_COMM_SELF" ? name : quote(name);
+}
+
+std::uint64_t Communicator::next_construction() { return mix(mix(context(), "child"), constructions_++); }
 
 void Communicator::close() {
     attributes.clear(handle());

@@ -35,7 +35,7 @@ private:
 /// What a higher layer keeps for each communicator, for as long as that lives.
 class CommunicatorPart {
 public:
-    enum class Owner { p2p, collectives, construction, other_jobs, count };
+    enum class Owner { buffered_sends, partitioned, collectives, construction, other_jobs, count };
 
     virtual ~CommunicatorPart() = default;
 
@@ -43,7 +43,7 @@ public:
     virtual void close() {}
 };
 
-class Communicator final : public Object<Communicator, MPI_Comm> {
+class Communicator final : public Object<Communicator, MPI_Comm>, public Domain {
 public:
     /// `remote` is `local` itself in an intracommunicator. No other communicator with these members has `context`.
     Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler);
@@ -56,11 +56,16 @@ public:
         return handle == MPI_COMM_SELF ? self : find_user_made(handle);
     }
 
+    /// Every domain is a communicator.
+    static Communicator& of(Domain& domain) { return static_cast<Communicator&>(domain); }
+    static const Communicator& of(const Domain& domain) { return static_cast<const Communicator&>(domain); }
+
     static inline constinit Communicator* world = nullptr;
     static inline constinit Communicator* self = nullptr;
 
     Process& process() const { return local_->process(); }
     engine::Engine& engine() const { return engine_; }
+    const Observers& observers() const { return engine_.observers(); }
 
     int rank() const { return local_->rank(); }
     int size() const { return local_->size(); }
@@ -69,9 +74,6 @@ public:
     Group& local_group() const { return *local_; }
     /// The group that ranks in sends and receives refer to: the local one, unless this is an intercommunicator.
     Group& remote_group() const { return *remote_; }
-
-    /// Of the user's point-to-point messages. Other layers `mix` their own from it.
-    engine::Context context() const { return context_; }
 
     /// A new number for each collective constructor, which all ranks call in the same order, so they agree on it
     /// without a message.
@@ -86,6 +88,9 @@ public:
 
     /// Deletes the attributes and closes the parts. Throws if a delete callback fails, and can then be called again.
     void close();
+
+    /// As reports call it.
+    std::string printable_name() const;
 
     ErrorRoute error_route() const { return {error_handler, handle()}; }
 
@@ -108,7 +113,6 @@ private:
     Ref<Group> local_;
     Ref<Group> remote_;
     engine::Engine& engine_;
-    engine::Context context_;
     std::uint64_t constructions_ = 0;
     Ref<const Topology> topology_;
     std::array<std::unique_ptr<CommunicatorPart>, static_cast<std::size_t>(CommunicatorPart::Owner::count)> parts_;

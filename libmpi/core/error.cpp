@@ -2,6 +2,8 @@
 
 namespace minimpi {
 
+void throw_error(const Error& error) { throw Error(error); }
+
 void throw_error(int code, fmt::string_view format, fmt::format_args arguments) {
     throw Error(code, format_text(format, arguments));
 }

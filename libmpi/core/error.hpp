@@ -23,6 +23,7 @@ private:
     int code_;
 };
 
+[[noreturn, gnu::cold]] void throw_error(const Error& error);
 [[noreturn, gnu::cold]] void throw_error(int code, fmt::string_view format, fmt::format_args arguments);
 
 /// Throws an Error. Arguments are taken by value so that a check costs its caller nothing until it fails.

@@ -26,10 +26,6 @@
 
 #include "support/membarrier.hpp"
 
-namespace minimpi {
-class Call;
-}
-
 namespace minimpi::lock {
 
 enum class Hold : std::uint8_t { none_or_bias, mutex, borrowed };
@@ -40,8 +36,8 @@ struct Thread {
     bool is_owner = false;
     Hold hold = Hold::none_or_bias;
     bool revoking = false;
-    /// Here, so that a call looks up only one thread-local address.
-    Call* innermost_call = nullptr;
+    /// For the scope that takes the lock, so that it looks up only one thread-local address.
+    void* innermost_holder = nullptr;
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Thread this_thread;
@@ -123,3 +119,19 @@ void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit)
 void sleep_behind_poller(std::chrono::milliseconds limit);
 
 }  // namespace minimpi::lock
+
+namespace minimpi {
+
+/// Gives up the lock for as long as it lives: around a user's callback, which may call MPI itself, and around a slow
+/// system call. Other threads may change anything meanwhile.
+class Unlocked {
+public:
+    Unlocked() {
+        lock::wake_sleepers();
+        lock::release();
+    }
+    Unlocked(const Unlocked&) = delete;
+    ~Unlocked() { lock::acquire(); }
+};
+
+}  // namespace minimpi

@@ -38,6 +38,7 @@ Peer& Engine::peer_on(transports::Channel& channel) {
     const auto [entry, is_new] =
         peers_.try_emplace(name, channel, name.job == self_.job ? window_ : credit::smallest_window);
     if (is_new) log(Topic::transport, "rank {} is reached by {}", name.rank, channel.describe());
+    if (is_new && name.job != self_.job) foreign_peers_.push_back(&entry->second);
     channel.user = &entry->second;
     return entry->second;
 }
@@ -78,16 +79,38 @@ bool Engine::progress() {
     return true;
 }
 
+bool Engine::fail_ended_peers() {
+    const auto fail_if_ended = [&](Peer* peer) {
+        if (!peer->channel().ended()) return false;
+        peer->set_failure(
+            Error(MPI_ERR_PROC_ABORTED, text("it needs {}, which has exited", surroundings_.describe(peer->name()))));
+        outbound_.fail_all(*peer);
+        inbound_.fail_matched(*peer);
+        return true;
+    };
+    const bool new_failure = std::erase_if(foreign_peers_, fail_if_ended) > 0;
+    any_peer_failed_ |= new_failure;
+    if (!any_peer_failed_) return false;
+    const auto failure_of = [&](ProcessName name) {
+        const auto peer = peers_.find(name);
+        return peer == peers_.end() ? nullptr : peer->second.failure();
+    };
+    if (!inbound_.fail_posted(failure_of, new_failure) && !new_failure) return false;
+    ++activity_;
+    lock::wake_sleepers();
+    return true;
+}
+
 bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
     if (done()) return true;
-    if (progress()) return done();
+    if (progress() || fail_ended_peers()) return done();
     if (const Backoff::Step step = backoff_.next_step_in_test(); step != Backoff::Step::spin) {
         const bool naps = step == Backoff::Step::sleep && !lock::has_poller();
         naps ? sleep(done, [] { return nap; }) : backoff_.yield();
         progress();
     }
     if (done()) return true;
-    if (observer_) observer_->after_test(explain);
+    observers_.notify(&Observer::after_test, explain);
     return false;
 }
 
@@ -105,8 +128,13 @@ void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook
             case Backoff::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
             case Backoff::Step::yield: backoff_.yield(); break;
             case Backoff::Step::sleep:
+                if (fail_ended_peers()) break;
                 if (!lock::has_poller()) {
-                    sleep(done, [&] { return observer_ ? observer_->before_sleep(explain) : longest_sleep; });
+                    sleep(done, [&] {
+                        std::chrono::milliseconds limit = longest_sleep;
+                        observers_.notify(&Observer::before_sleep, explain, limit);
+                        return limit;
+                    });
                     break;
                 }
                 // The poller has to arm again for what this thread has begun, but only once, as it wakes us in turn.
@@ -125,7 +153,7 @@ void Engine::sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::millisecon
     for (const auto& transport : transports_) quiet &= transport->arm(descriptors);
     // Peers nudge only a process that is armed, so what they may have changed just before needs another look.
     if (quiet && !scheduler_.has_work() && !done()) {
-        const auto limit = scheduler_.waits_for_time() ? nap : std::min(time_limit(), longest_sleep);
+        const auto limit = scheduler_.waits_for_time() ? nap : time_limit();
         lock::sleep_on(descriptors, limit);
     }
     for (const auto& transport : std::span(transports_).first(armed)) transport->disarm();

@@ -1,3 +1,4 @@
+// The point-to-point engine: what the rest of the library sends, receives and waits with.
 #pragma once
 
 #include <list>
@@ -20,6 +21,9 @@ public:
     virtual int descriptor() const = 0;
     virtual void attend() = 0;
 
+    /// Names a process of another job for the user.
+    virtual std::string describe(ProcessName process) = 0;
+
     /// Ends the job, for an error that leaves operations half done and so cannot be returned from a call.
     [[noreturn]] virtual void give_up(const std::exception& error) = 0;
 
@@ -27,19 +31,11 @@ protected:
     ~Surroundings() = default;
 };
 
-/// Hears of the rounds of progress in which nothing happened and a call's condition did not hold.
-class Observer {
-public:
-    /// Returns how long the engine may sleep before the next such call.
-    virtual std::chrono::milliseconds before_sleep(Explanation explain) = 0;
-    virtual void after_test(Explanation explain) = 0;
-
-protected:
-    ~Observer() = default;
-};
-
 /// Moves messages between this process and its peers. It has no thread of its own: operations advance while some MPI
 /// call makes progress.
+///
+/// An operation fails if it needs a process of another job that has exited. Within a job that takes a fault of the
+/// program, which the launcher sees from both sides and reports.
 class Engine final : public transports::Listener {
 public:
     Engine(ProcessName self, int job_size, const Backoff& backoff, Surroundings& surroundings);
@@ -68,7 +64,7 @@ public:
     void start(Watch& watch, Completion& completion) { scheduler_.start(watch, completion); }
 
     /// Counts as finished something of the caller's own, for which it had raised `completion.pending`.
-    void finish(Completion& completion) { scheduler_.finish(completion); }
+    void finish(Completion& completion, const Error* error = nullptr) { scheduler_.finish(completion, error); }
 
     /// The receive still has to complete, and then says whether it was cancelled.
     void cancel(Receive& receive) { inbound_.cancel(receive); }
@@ -89,8 +85,10 @@ public:
     /// itself, yields while it shares one, and then sleeps. Other threads run meanwhile.
     void wait(FunctionRef<bool()> done, Explanation explain = Unexplained(), Outlook outlook = Outlook::soon);
 
-    void wait(const Completion& completion, Explanation explain = Unexplained()) {
+    /// Once all of its operations are over, throws the error of the first that failed, if one did.
+    void wait(Completion& completion, Explanation explain = Unexplained()) {
         if (!completion.done()) wait([&] { return completion.done(); }, explain);
+        completion.throw_if_failed();
     }
 
     /// For what no frame announces, and `reason` names: `done` is also looked at when one of `descriptors` is ready.
@@ -111,8 +109,7 @@ public:
     /// If not, what this process has just stored in shared memory needs no `Peer::nudge`.
     bool neighbours_may_sleep() const { return host_transport_ && host_transport_->neighbours_may_sleep(); }
 
-    /// `observer` must outlive the engine.
-    void set_observer(Observer& observer) { observer_ = &observer; }
+    Observers& observers() { return observers_; }
 
     /// Two calls of `Observer::before_sleep` that see the same number come from one wait, in which nothing has happened
     /// meanwhile.
@@ -126,6 +123,8 @@ private:
     [[gnu::noinline]] void on_first_frame(transports::Channel& from, ByteView frame);
     Peer& peer_on(transports::Channel& channel);
     bool move_frames();
+    /// Returns whether any operation failed, or any peer.
+    bool fail_ended_peers();
     /// `time_limit` is asked only if it does come to sleep.
     void sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit);
 
@@ -134,12 +133,15 @@ private:
     Inbound inbound_;
     Backoff backoff_;
     Surroundings& surroundings_;
-    Observer* observer_ = nullptr;
+    Observers observers_;
     transports::Transport* host_transport_ = nullptr;
     std::uint64_t activity_ = 0;
     const ProcessName self_;
     const std::size_t window_;
     std::map<ProcessName, Peer> peers_;
+    /// The peers in other jobs that have not failed.
+    std::vector<Peer*> foreign_peers_;
+    bool any_peer_failed_ = false;
     std::vector<std::unique_ptr<transports::Transport>> transports_;
     /// Of the threads in `wait_outside`.
     std::list<std::span<const pollfd>> outside_;

@@ -80,7 +80,7 @@ struct Clear {
     std::uint64_t size;
 };
 
-/// See credit.hpp.
+/// See peer.hpp.
 struct Credit {
     Head head{Kind::credit};
     std::uint64_t returned;
@@ -101,9 +101,5 @@ struct Recalled {
     /// The send that was waiting for the recalled message to match; 0 if none was.
     Token send;
 };
-
-inline Token token_of(const engine::Recall& recall) { return reinterpret_cast<Token>(&recall); }
-inline Token token_of(const Send& send) { return reinterpret_cast<Token>(&send); }
-inline Token token_of(const Receive& receive) { return reinterpret_cast<Token>(&receive); }
 
 }  // namespace minimpi::engine::frames

@@ -59,6 +59,11 @@ struct PushedData final : transports::BulkTransfer, pool::Pooled {
     Message* message = nullptr;
 };
 
+void Receive::on_transferred() {
+    fetched_from_->receive_tokens_.remove(token_);
+    end();
+}
+
 void Inbound::start(Receive& receive, Message& claimed, Completion& completion) {
     receive.begin(scheduler_, completion);
     consume(claimed, receive);
@@ -69,6 +74,33 @@ void Inbound::cancel(Receive& receive) {
     posted_.remove(receive);
     receive.cancelled_ = true;
     receive.end();
+}
+
+void Inbound::fail_matched(Peer& peer) {
+    for (const Token token : peer.receive_tokens_.tokens()) peer.receive_tokens_.remove(token).end(peer.failure());
+    if (Receive* receive = std::exchange(peer.begun_receive_, nullptr)) receive->end(peer.failure());
+    // A message that is cut short stays in line, and fails the receive that matches it.
+    peer.begun_message_ = nullptr;
+    const std::unique_ptr<PushedData> pushed(std::exchange(peer.pushed_, nullptr));
+    if (!pushed) return;
+    if (!pushed->message) return pushed->receive->end(peer.failure());
+    pushed->message->pushed = nullptr;
+    if (pushed->receive) consume(*pushed->message, *pushed->receive);
+}
+
+bool Inbound::fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, bool again) {
+    bool any = false;
+    for (Receive* next = posted_.in_order().back(); next && (again || !next->sender_checked_);) {
+        Receive& receive = *std::exchange(next, PostedReceives::Order::before(*next));
+        receive.sender_checked_ = true;
+        const Error* failure = receive.sender ? failure_of(*receive.sender) : nullptr;
+        if (!failure) continue;
+        posted_.remove(receive);
+        match(receive, receive.pattern, 0);
+        receive.end(failure);
+        any = true;
+    }
+    return any;
 }
 
 // A small message that finds its receive goes through no other function.
@@ -98,9 +130,9 @@ void Inbound::cancel(Receive& receive) {
         case frames::Kind::push: return on_push(peer, take_header<frames::Push>(frame));
         case frames::Kind::announce: return on_announce(peer, take_header<frames::Announce>(frame));
         case frames::Kind::recall: return on_recall(peer, take_header<frames::Recall>(frame));
-        case frames::Kind::clear: return outbound_.on_clear(take_header<frames::Clear>(frame));
+        case frames::Kind::clear: return outbound_.on_clear(peer, take_header<frames::Clear>(frame));
         case frames::Kind::credit: return Outbound::on_credit(peer, take_header<frames::Credit>(frame));
-        case frames::Kind::recalled: return Outbound::on_recalled(take_header<frames::Recalled>(frame));
+        case frames::Kind::recalled: return Outbound::on_recalled(peer, take_header<frames::Recalled>(frame));
     }
     refuse_frame();
 }
@@ -120,8 +152,8 @@ void Inbound::on_begin(Peer& peer, const frames::Begin& frame, ByteView data) {
 }
 
 void Inbound::on_push(Peer& peer, const frames::Push& frame) {
-    require(frame.size > 0 && frame.size <= peer.push_limit_);
-    auto* pushed = new PushedData(*this, peer, frame);
+    require(frame.size > 0 && frame.size <= peer.push_limit_ && !peer.pushed_);
+    auto* pushed = peer.pushed_ = new PushedData(*this, peer, frame);
     Receive* receive = pushed->receive = posted_.take(frame.envelope);
     if (receive) match(*receive, frame.envelope, frame.size);
     log_match(frame.envelope, frame.size, receive ? "matched" : "unexpected");
@@ -137,6 +169,7 @@ void Inbound::on_push(Peer& peer, const frames::Push& frame) {
 
 void Inbound::on_pushed_data(const PushedData& pushed) {
     Peer& peer = pushed.peer;
+    peer.pushed_ = nullptr;
     ++peer.frames_received_;
     peer.frames_sent_ += pushed.sender_waits;
     peer.bytes_received_ += pushed.size;
@@ -160,7 +193,7 @@ void Inbound::on_announce(Peer& peer, const frames::Announce& frame) {
 
 void Inbound::on_data(Peer& peer, const frames::Data& frame, ByteView data) {
     if (frame.receive != 0) {
-        accept_part(*reinterpret_cast<Receive*>(frame.receive), data);
+        if (accept_part(peer.receive_tokens_.at(frame.receive), data)) peer.receive_tokens_.remove(frame.receive);
     } else if (peer.begun_receive_) {
         if (accept_part(*peer.begun_receive_, data)) peer.begun_receive_ = nullptr;
     } else {
@@ -207,15 +240,20 @@ void Inbound::accept_eager(Receive& receive, Peer& peer, const frames::Begin& fr
     match(receive, frame.envelope, frame.size);
     receive.label_ = frame.label;
     const std::size_t wanted = receive.expected_ = receive.received();
-    if (frame.has_ticket && wanted > 0 && receive.data.contiguous() &&
+    if (wanted == 0) {
+        outbound_.send_control(peer, bytes_of(frames::Clear{.send = frame.send}));
+        return receive.end();
+    }
+    receive.token_ = peer.receive_tokens_.add(receive);
+    receive.fetched_from_ = &peer;
+    if (frame.has_ticket && receive.data.contiguous() &&
         peer.channel_.fetch(frame.ticket, {receive.data.data(), wanted}, receive)) {
         ++peer.frames_sent_;
         peer.bytes_received_ += wanted;
         return;
     }
-    outbound_.send_control(
-        peer, bytes_of(frames::Clear{.send = frame.send, .receive = frames::token_of(receive), .size = wanted}));
-    if (wanted == 0) receive.end();
+    outbound_.send_control(peer,
+                           bytes_of(frames::Clear{.send = frame.send, .receive = receive.token_, .size = wanted}));
 }
 
 bool Inbound::accept_part(Receive& receive, ByteView data) {
@@ -260,7 +298,10 @@ bool Inbound::accept_part(Receive& receive, ByteView data) {
         return match(receive, message.envelope, message.size);
     }
     Peer& peer = *message.sender;
-    if (message.eager) {
+    if (!message.whole() && peer.failure()) [[unlikely]] {
+        match(receive, message.envelope, message.size);
+        receive.end(peer.failure());
+    } else if (message.eager) {
         if (peer.begun_message_ == &message) peer.begun_message_ = nullptr;
         accept_eager(receive, peer, {.envelope = message.envelope, .size = message.size, .send = message.send},
                      {message.data(), message.arrived});

@@ -2,6 +2,7 @@
 
 #include "libmpi/engine/matching.hpp"
 #include "libmpi/engine/outbound.hpp"
+#include "support/function_ref.hpp"
 
 namespace minimpi::engine {
 
@@ -28,6 +29,13 @@ public:
 
     /// Throws wire::Malformed for a frame that no engine would send.
     void on_frame(Peer& peer, ByteView frame);
+
+    /// Ends the receives that have matched a message of a peer that has failed, and lack some of its data.
+    void fail_matched(Peer& peer);
+
+    /// Ends the posted receives whose sender has a failure, and returns whether there were any. Looks at each receive
+    /// only once, unless `again`.
+    bool fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, bool again);
 
     /// Sends the peer the credit that it is owed, if only none.
     void return_credit(Peer& peer);

@@ -1,8 +1,8 @@
 // MPI's matching rule: a message takes the oldest receive that matches it, and a receive the oldest message.
 //
-// Both queues first try their oldest item, which in-order traffic always matches. Only when that fails do they enter
-// the items that have come since the last failure into a hash index. So the common case never hashes, and the worst
-// costs constant time for each item.
+// Both queues first try their oldest item. Only when that fails do they enter the items that have come since the last
+// failure into a hash index. So a program that receives in the order of arrival does not hash, unless an older item
+// stays at the front, and the worst case costs constant time for each item.
 #pragma once
 
 #include <array>
@@ -17,6 +17,7 @@ public:
 
     void add(Receive& receive) {
         receive.posted_ = true;
+        receive.sender_checked_ = false;
         order_.push_back(receive);
         if (!first_unindexed_) first_unindexed_ = &receive;
     }

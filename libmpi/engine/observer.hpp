@@ -1,63 +1,108 @@
-// How a wait says what it waits for, so that mpirun can explain a hang and prove a deadlock.
+// The one interface through which checking, tracing and diagnosis see what a process does. The code that sends,
+// receives and waits tells its engine's observers, and knows nothing else of them.
 #pragma once
 
-#include <cstddef>
+#include <chrono>
 #include <cstdint>
-#include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include "support/function_ref.hpp"
-#include "support/process_name.hpp"
+#include "collectives/collective.hpp"
+#include "libmpi/engine/needs.hpp"
 
 namespace minimpi {
 
-class Communicator;
-namespace engine {
-class Send;
-class Receive;
-struct Envelope;
-}  // namespace engine
-
-/// Is told what has to happen before a wait can end. All that it is told is needed, so leaving something out is safe;
-/// naming something that the wait could do without may get a correct program ended. A wait or request that says nothing
-/// waits for something unknown, and is never proved to be deadlocked.
-class Needs {
-public:
-    enum class Of { all, any };
-
-    /// One that only a new MPI call of its peer can match. It may be complete already. `comm` gives meaning to ranks.
-    virtual void send(const engine::Send& send, const Communicator& comm) = 0;
-    virtual void receive(const engine::Receive& receive, const Communicator& comm) = 0;
-    virtual void probe(const engine::Envelope& pattern, const Communicator& comm) = 0;
-
-    /// Collective `number`, from 0, of those that all members begin on `comm` in the same order. It is `synchronising`
-    /// if it cannot end on this rank before every member has begun it.
-    virtual void collective(const Communicator& comm, std::string_view name, std::uint64_t number,
-                            bool synchronising) = 0;
-
-    /// A further MPI call by all or any of `processes`, which `reason` explains, as in "an exclusive lock on rank 3".
-    /// Frames under way between them and this process are taken into account. With `Of::any`, list every process that
-    /// could set off the end of the wait, and every one that would pass it on while it waits itself.
-    virtual void calls(Of which, std::span<const ProcessName> processes, std::string_view reason) = 0;
-
-    /// The other ranks' calls of MPI_Finalize.
-    virtual void final_barrier() = 0;
-
-    /// Something that may happen by itself, such as "a file to be written".
-    virtual void unknown(std::string_view reason) = 0;
-
-    /// What follows belongs to the request at `index` in the user's array. The wait needs `which` of its requests.
-    virtual void request(Of which, std::size_t index) = 0;
-
-protected:
-    ~Needs() = default;
+struct CallSite {
+    /// Such as "MPI_Send".
+    const char* function;
+    /// In the user's code.
+    const void* return_address;
 };
 
-/// Called with the lock held, and only once a wait has been fruitless for long or somebody asks. It changes nothing.
-using Explanation = FunctionRef<void(Needs&)>;
+/// The operations of one of the user's requests: a send, a receive or both. It stays in place while the request lives.
+struct Exchange {
+    const Domain& comm;
+    const engine::Send* send;
+    const engine::Receive* receive;
+};
 
-struct Unexplained {
-    void operator()(Needs& /*needs*/) const {}
+/// A collective with valid arguments.
+struct CollectiveCall {
+    Domain& comm;
+    const collectives::Collective& arguments;
+    /// Counts the collectives on `comm`.
+    std::uint64_t number;
+    /// Equal on all ranks of the local group, unless they disagree about the call.
+    std::uint64_t signature;
+    /// Such as "broadcast with root 2".
+    std::string name;
+    /// Whether the library makes it for its own ends, so that its data is not the user's.
+    bool internal;
+};
+
+/// Every function is called with the library's lock held.
+class Observer {
+public:
+    /// The events that slow a program down, and that are made only if some observer asks for them.
+    struct Interests {
+        bool calls = false;
+        bool traffic = false;
+    };
+
+    // Calls. `site` stays in place while its call lasts. These do not throw.
+    virtual void on_enter(const CallSite& /*site*/) {}
+    virtual void on_leave(const CallSite& /*site*/) {}
+    /// The process may be ended before the current call is.
+    virtual void flush() {}
+
+    // Traffic.
+    /// Before `send` starts, which the observer may label. The user's data, which it may send a copy of, has `layout`.
+    virtual void on_send(const Domain& /*comm*/, engine::Send& /*send*/, const datatypes::Layout& /*layout*/) {}
+    virtual void on_start(const Exchange& /*exchange*/) {}
+    /// The user learns that it is complete.
+    virtual void on_complete(const Exchange& /*exchange*/) {}
+    /// The user gives up the request, and may learn of its completion in a way that nobody sees.
+    virtual void on_free(const Exchange& /*exchange*/) {}
+    virtual void on_delete(const Exchange& /*exchange*/) {}
+    /// Once for each collective. Unless `settled` is null, the collective starts only when that is done.
+    virtual void on_collective_made(const CollectiveCall& /*call*/, engine::Completion* /*settled*/) {}
+    /// Once for each start of it.
+    virtual void on_collective_start(const CollectiveCall& /*call*/) {}
+
+    // The rounds of progress in which nothing happened, and a call's condition did not hold.
+    /// May lower `limit`, which is how long the engine sleeps before the next such call.
+    virtual void before_sleep(Explanation /*explain*/, std::chrono::milliseconds& /*limit*/) {}
+    virtual void after_test(Explanation /*explain*/) {}
+
+    // The end.
+    /// In MPI_Finalize, on every rank. `sessions_go_on` says that what is pending may still be completed.
+    virtual void on_finalize(bool /*sessions_go_on*/) {}
+    /// The process may exit behind the current call.
+    virtual void on_last_call() {}
+
+protected:
+    ~Observer() = default;
+};
+
+class Observers {
+public:
+    /// `observer` must outlive this. One that is interested in traffic comes before the first send or receive.
+    void add(Observer& observer, Observer::Interests interests) {
+        all_.push_back(&observer);
+        want_traffic_ |= interests.traffic;
+    }
+
+    /// If so, every send and receive takes the way through a request, even where it could do without.
+    bool want_traffic() const { return want_traffic_; }
+
+    /// As in `notify(&Observer::on_start, exchange)`.
+    void notify(auto event, auto&&... arguments) const {
+        for (Observer* observer : all_) (observer->*event)(arguments...);
+    }
+
+private:
+    std::vector<Observer*> all_;
+    bool want_traffic_ = false;
 };
 
 }  // namespace minimpi

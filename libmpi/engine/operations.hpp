@@ -20,7 +20,7 @@ using datatypes::Buffer;
 class Peer;
 struct PushedData;
 
-/// Names a send or receive in frames. Only the process that made it can use it.
+/// Names an operation in frames, to the process that made it; see `TokenTable`. 0 names none.
 using Token = std::uint64_t;
 
 /// Counts the messages from one process to another.
@@ -41,7 +41,7 @@ protected:
         ++completion.pending;
     }
 
-    void end() { scheduler_->finish(*completion_); }
+    void end(const Error* error = nullptr) { scheduler_->finish(*completion_, error); }
 
     bool cancelled_ = false;
 
@@ -79,7 +79,7 @@ private:
     friend class Outbound;
 
     void on_transferred() override;
-    void complete();
+    void complete(const Error* error = nullptr);
 
     Stage stage_ = Stage::idle;
     MessageNumber number_;
@@ -87,6 +87,8 @@ private:
     std::size_t wanted_;
     /// The receive that asked for the data; 0 if it goes unasked.
     Token receive_;
+    /// Its own, once the peer may have to name it.
+    Token token_ = 0;
     std::optional<transports::Ticket> ticket_;
 };
 
@@ -109,7 +111,9 @@ private:
 
 class Receive final : public Operation, public transports::BulkTransfer {
 public:
-    Receive(const Buffer& into, const Envelope& wanted) : data(into), pattern(wanted) {}
+    /// `from` is the one process that can match it, if there is one and the receive should fail when that has exited.
+    Receive(const Buffer& into, const Envelope& wanted, const ProcessName* from = nullptr)
+        : data(into), pattern(wanted), sender(from) {}
 
     /// Whether it still waits for a message to match.
     bool posted() const { return posted_; }
@@ -124,15 +128,18 @@ public:
 
     Buffer data;
     Envelope pattern;
+    const ProcessName* sender;
     ListNode<Receive> posting_link;
 
 private:
     friend class Inbound;
     friend class PostedReceives;
 
-    void on_transferred() override { end(); }
+    void on_transferred() override;
 
     bool posted_ = false;
+    /// Whether its sender has been found alive since it was posted.
+    bool sender_checked_;
     std::uint64_t posting_number_;
     EnvelopeIndex::Entry index_entry_;
 
@@ -141,6 +148,9 @@ private:
     std::uint64_t label_ = 0;
     std::size_t arrived_;
     std::size_t expected_;
+    /// While the transport fetches its data.
+    Peer* fetched_from_;
+    Token token_;
 };
 
 /// The engine owns it, until `Engine::receive` consumes it. Its eager data follows it in memory.
@@ -164,6 +174,7 @@ struct Message {
     ListNode<Message> arrival_link;
     std::array<EnvelopeIndex::Entry, shape_count> index_entries;
 
+    bool whole() const { return eager && arrived == size; }
     std::byte* data() { return reinterpret_cast<std::byte*>(this + 1); }
 };
 

@@ -11,16 +11,18 @@ void Send::on_transferred() {
     complete();
 }
 
-void Send::complete() {
+void Send::complete(const Error* error) {
+    if (token_ != 0) peer.send_tokens_.remove(std::exchange(token_, 0));
     stage_ = Stage::idle;
     --peer.unfinished_sends_;
-    end();
+    end(error);
 }
 
 void Outbound::start(Send& send, Completion& completion) {
     send.begin(scheduler_, completion);
     ++send.peer.unfinished_sends_;
     if (!send.synchronous && send_at_once(send.data, send.peer, send.envelope)) return send.complete();
+    if (send.peer.failure()) return send.complete(send.peer.failure());
     send.stage_ = Send::Stage::queued;
     send.number_ = ++send.peer.latest_message_;
     send.written_ = 0;
@@ -34,23 +36,25 @@ void Outbound::start(Send& send, Completion& completion) {
 
 void Outbound::start(Recall& recall, Completion& completion) {
     recall.begin(scheduler_, completion);
-    const Token token = frames::token_of(recall);
-    for (Send* send = recall.peer.sends_.front(); send; send = send->queue_link.next) {
+    Peer& peer = recall.peer;
+    if (peer.failure()) return answer(recall, false, nullptr);
+    for (Send* send = peer.sends_.front(); send; send = send->queue_link.next) {
         if (send->number_ != recall.message || send->stage_ != Send::Stage::queued) continue;
-        recall.peer.sends_.remove(*send);
-        return on_recalled({.recall = token, .succeeded = true, .send = frames::token_of(*send)});
+        peer.sends_.remove(*send);
+        return answer(recall, true, send);
     }
-    send_control(recall.peer, bytes_of(frames::Recall{{frames::Kind::recall, recall.message}, token}));
+    const frames::Recall frame{{frames::Kind::recall, recall.message}, peer.recall_tokens_.add(recall)};
+    send_control(peer, bytes_of(frame));
 }
 
 void Outbound::send_control(Peer& peer, ByteView frame) {
-    if (peer.controls_.empty() && write_frame(peer, frame)) return;
+    if (peer.failure() || (peer.controls_.empty() && write_frame(peer, frame))) return;
     peer.controls_.emplace_back(frame.begin(), frame.end());
     note_backlog(peer);
 }
 
-void Outbound::on_clear(const frames::Clear& frame) {
-    Send& send = *reinterpret_cast<Send*>(frame.send);
+void Outbound::on_clear(Peer& peer, const frames::Clear& frame) {
+    Send& send = peer.send_tokens_.at(frame.send);
     withdraw_offer(send);
     if (frame.size == 0) return send.complete();
     send.stage_ = Send::Stage::writing;
@@ -66,16 +70,36 @@ void Outbound::on_credit(Peer& peer, const frames::Credit& frame) {
     peer.pool_is_low_ = frame.pool_is_low != 0;
 }
 
-void Outbound::on_recalled(const frames::Recalled& frame) {
-    if (auto* send = reinterpret_cast<Send*>(frame.send)) {
-        withdraw_offer(*send);
-        send->cancelled_ = true;
-        send->complete();
+void Outbound::on_recalled(Peer& peer, const frames::Recalled& frame) {
+    Send* send = frame.send == 0 ? nullptr : &peer.send_tokens_.at(frame.send);
+    answer(peer.recall_tokens_.remove(frame.recall), frame.succeeded != 0, send);
+}
+
+void Outbound::answer(Recall& recall, bool succeeded, Send* recalled) {
+    if (recalled) {
+        withdraw_offer(*recalled);
+        recalled->cancelled_ = true;
+        recalled->complete();
     }
-    Recall& recall = *reinterpret_cast<Recall*>(frame.recall);
     recall.answered_ = true;
-    recall.cancelled_ = frame.succeeded != 0;
+    recall.cancelled_ = succeeded;
     recall.end();
+}
+
+// The transport has let go of every offer and push by now. A send that has a token may be in a queue as well.
+void Outbound::fail_all(Peer& peer) {
+    while (Send* send = peer.sends_.pop_front()) send->complete(peer.failure());
+    while (Send* send = peer.cleared_sends_.pop_front()) send->complete(peer.failure());
+    if (Send* send = std::exchange(peer.long_push_, nullptr)) send->complete(peer.failure());
+    for (const Token token : peer.send_tokens_.tokens()) peer.send_tokens_.at(token).complete(peer.failure());
+    for (const Token token : peer.recall_tokens_.tokens()) answer(peer.recall_tokens_.remove(token), false, nullptr);
+    peer.controls_.clear();
+    if (std::exchange(peer.has_backlog_, false)) backlogged_.remove(peer);
+}
+
+Token Outbound::token_of(Send& send) {
+    if (send.token_ == 0) send.token_ = send.peer.send_tokens_.add(send);
+    return send.token_;
 }
 
 void Outbound::note_backlog(Peer& peer) {
@@ -143,7 +167,7 @@ bool Outbound::write_first_frame(Send& send) {
 
     // An earlier try, without credit, may have made an offer and then found no room.
     withdraw_offer(send);
-    const Token token = send.synchronous ? frames::token_of(send) : 0;
+    const Token token = send.synchronous ? token_of(send) : 0;
     const frames::Begin header{{frames::Kind::begin, send.number_}, send.envelope, size, token};
     if (!write_part(send, bytes_of(header))) return false;
     peer.credit_ -= credit::cost(size);
@@ -188,7 +212,7 @@ bool Outbound::write_announcement(Send& send) {
     const frames::Announce frame{.head = {frames::Kind::announce, send.number_},
                                  .envelope = send.envelope,
                                  .size = send.wanted_,
-                                 .send = frames::token_of(send),
+                                 .send = token_of(send),
                                  .label = send.label,
                                  .has_ticket = send.ticket_.has_value(),
                                  .ticket = send.ticket_.value_or(transports::Ticket{})};

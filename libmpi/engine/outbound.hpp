@@ -21,9 +21,12 @@ public:
     /// Sends a frame that is no part of a message, ahead of any message that waits.
     [[gnu::noinline]] void send_control(Peer& peer, ByteView frame);
 
-    void on_clear(const frames::Clear& frame);
+    void on_clear(Peer& peer, const frames::Clear& frame);
     static void on_credit(Peer& peer, const frames::Credit& frame);
-    static void on_recalled(const frames::Recalled& frame);
+    static void on_recalled(Peer& peer, const frames::Recalled& frame);
+
+    /// Ends all that is under way to a peer that has failed.
+    void fail_all(Peer& peer);
 
     /// Writes what was waiting for room or credit. Returns whether anything went out.
     bool progress() { return !backlogged_.empty() && write_backlogs(); }
@@ -65,6 +68,9 @@ private:
     static bool may_push(const Send& send);
     void note_backlog(Peer& peer);
     static void withdraw_offer(Send& send);
+    static Token token_of(Send& send);
+    /// `recalled` is the send that was still under way for the message, or null.
+    static void answer(Recall& recall, bool succeeded, Send* recalled);
 
     Scheduler& scheduler_;
     List<Peer, &Peer::backlog_link> backlogged_;

@@ -1,11 +1,14 @@
+// What the engine keeps for each process that it talks to: credit, tokens and queues.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "libmpi/engine/operations.hpp"
 #include "support/bytes.hpp"
+#include "support/wire.hpp"
 
 namespace minimpi::engine::credit {
 
@@ -48,6 +51,59 @@ constexpr std::size_t largest_pushed_message(std::size_t window) { return window
 
 namespace minimpi::engine {
 
+/// The operations that wait for one peer's answer. Frames name them by tokens and never by addresses, so a frame that
+/// is late or damaged cannot reach memory that is the user's again.
+template <class Kind>
+class TokenTable {
+public:
+    Token add(Kind& operation) {
+        if (free_.empty()) {
+            free_.push_back(static_cast<std::uint32_t>(slots_.size()));
+            slots_.push_back({free_.back(), nullptr});
+        }
+        Slot& slot = slots_[free_.back()];
+        free_.pop_back();
+        slot.operation = &operation;
+        slot.token += one_generation;
+        if (slot.token < one_generation) slot.token += one_generation;
+        return slot.token;
+    }
+
+    /// Both throw wire::Malformed for a token that is not in the table.
+    Kind& at(Token token) { return *slot_of(token).operation; }
+    Kind& remove(Token token) {
+        Kind& operation = *std::exchange(slot_of(token).operation, nullptr);
+        free_.push_back(static_cast<std::uint32_t>(token));
+        return operation;
+    }
+
+    std::vector<Token> tokens() const {
+        std::vector<Token> found;
+        for (const Slot& slot : slots_) {
+            if (slot.operation) found.push_back(slot.token);
+        }
+        return found;
+    }
+
+private:
+    /// A token is the index of its slot, under a count of that slot's uses that skips 0.
+    static constexpr Token one_generation = Token{1} << 32;
+
+    struct Slot {
+        Token token;
+        Kind* operation;
+    };
+
+    Slot& slot_of(Token token) {
+        const auto index = static_cast<std::uint32_t>(token);
+        if (index < slots_.size() && slots_[index].token == token && slots_[index].operation) return slots_[index];
+        throw wire::Malformed("a frame that names no operation under way");
+    }
+
+    std::vector<Slot> slots_;
+    std::vector<std::uint32_t> free_;
+};
+
 /// Another process, or this one, as the engine sees it. It lives as long as the engine.
 class Peer {
 public:
@@ -61,6 +117,14 @@ public:
 
     const ProcessName& name() const { return channel_.peer(); }
     const transports::Channel& channel() const { return channel_; }
+
+    /// Null until the peer has failed, after which so does every operation that needs it.
+    const Error* failure() const { return failure_.get(); }
+    void set_failure(Error error) {
+        failure_ = std::make_unique<Error>(std::move(error));
+        // So the way of a small message needs no test for failure.
+        credit_ = 0;
+    }
 
     /// Whether this process still has something to do for the peer.
     bool owed_anything() const { return unfinished_sends_ > 0 || has_backlog_; }
@@ -89,6 +153,7 @@ private:
     friend class Outbound;
     friend class Inbound;
     friend class Send;
+    friend class Receive;
 
     void commit_frame(std::size_t size) {
         channel_.commit();
@@ -111,7 +176,7 @@ private:
     bool pool_is_dry_ = false;
     bool pool_is_low_ = false;
     /// The one send beyond the eager limit whose data is being pushed. With more, frames would wait behind them all.
-    const Send* long_push_ = nullptr;
+    Send* long_push_ = nullptr;
     /// Whether any of the three queues below holds anything.
     bool has_backlog_ = false;
     /// Control frames go first, and never wait for credit.
@@ -131,6 +196,13 @@ private:
     /// Where the rest of the message that it began last goes; at most one is set.
     Receive* begun_receive_ = nullptr;
     Message* begun_message_ = nullptr;
+    /// Arrives before the next frame, so there is at most one.
+    PushedData* pushed_ = nullptr;
+
+    std::unique_ptr<Error> failure_;
+    TokenTable<Send> send_tokens_;
+    TokenTable<Receive> receive_tokens_;
+    TokenTable<Recall> recall_tokens_;
 };
 
 }  // namespace minimpi::engine

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "libmpi/core/error.hpp"
 #include "support/list.hpp"
 
 namespace minimpi::engine {
@@ -26,8 +27,17 @@ struct Completion {
     std::size_t pending = 0;
     /// Resumed once, when `pending` next drops to 0.
     Continuation* then = nullptr;
+    /// Of the first operation that failed, which counts as finished too. It lives as long as the engine.
+    const Error* error = nullptr;
 
     bool done() const { return pending == 0; }
+
+    /// Throws the error only once, so that the completion can be used again.
+    void throw_if_failed() {
+        if (error) [[unlikely]] {
+            throw_error(*std::exchange(error, nullptr));
+        }
+    }
 };
 
 /// An operation that completes when a condition holds that no frame announces, such as a flag in shared memory.
@@ -49,8 +59,9 @@ protected:
 
 class Scheduler {
 public:
-    /// Counts one operation of `completion` as finished.
-    void finish(Completion& completion) {
+    /// Counts one operation of `completion` as finished, and as failed unless `error` is null.
+    void finish(Completion& completion, const Error* error = nullptr) {
+        if (error && !completion.error) completion.error = error;
         if (--completion.pending == 0 && completion.then) ready_.push_back(*std::exchange(completion.then, nullptr));
     }
 

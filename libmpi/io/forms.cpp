@@ -1,7 +1,7 @@
 #include "libmpi/io/forms.hpp"
 
+#include "libmpi/coll/explain.hpp"
 #include "libmpi/coll/run.hpp"
-#include "libmpi/coll/watch.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
@@ -27,7 +27,7 @@ public:
         if (run_) run_->explain(needs);
     }
 
-    void wait() const {
+    void wait() {
         access_.file().comm().engine().wait(completion, [&](Needs& needs) { explain(needs); });
     }
 
@@ -38,9 +38,10 @@ private:
         Communicator& comm = access_.file().comm();
         auto& state = comm.part<coll::State>();
         identity_ = state.enter(plan_, coll::Form::nonblocking);
-        if (transfers_watched) {
-            compare_with_other_ranks(comm, plan_, identity_, nullptr);
-            note_in_trace(comm, plan_, identity_);
+        if (const Observers& observers = comm.observers(); observers.want_traffic()) {
+            const CollectiveCall call = coll::call_of(comm, plan_, identity_);
+            observers.notify(&Observer::on_collective_made, call, nullptr);
+            observers.notify(&Observer::on_collective_start, call);
         }
         run_.emplace(comm, state, plan_, identity_).start(completion);
     }

@@ -1,11 +1,22 @@
 #include "libmpi/p2p/partitioned.hpp"
 
-#include "libmpi/p2p/communicator_state.hpp"
+#include <map>
+
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 
 namespace minimpi::p2p {
 namespace {
+
+/// How many partitioned requests have been made on a communicator, by peer and tag.
+struct PairCounts final : CommunicatorPart {
+    static constexpr Owner owner = Owner::partitioned;
+
+    explicit PairCounts(Communicator& /*comm*/) {}
+
+    std::map<std::pair<int, int>, std::uint64_t> sends;
+    std::map<std::pair<int, int>, std::uint64_t> receives;
+};
 
 /// The two sides pair up in the order of their initialisation, not of their starts. So each pair gets a context of its
 /// own, from a number that both sides count.
@@ -25,7 +36,7 @@ void check_partition(int partition, std::size_t partitions) {
 PartitionedSend::PartitionedSend(const Outgoing& outgoing, int partitions)
     : BufferRequest(outgoing.comm, outgoing.data), ready_(partitions) {
     if (outgoing.to_nobody()) return;
-    auto& counts = outgoing.comm.part<CommunicatorState>().partitioned_sends;
+    auto& counts = outgoing.comm.part<PairCounts>().sends;
     send_.emplace(outgoing.data, outgoing.peer(),
                   paired(outgoing.envelope(), counts[{outgoing.destination, outgoing.tag}]));
 }
@@ -63,8 +74,9 @@ void PartitionedSend::send_if_ready() {
 PartitionedReceive::PartitionedReceive(const Incoming& incoming, int partitions)
     : BufferRequest(incoming.comm, incoming.data), partitions_(partitions) {
     if (incoming.from_nobody()) return;
-    auto& counts = incoming.comm.part<CommunicatorState>().partitioned_receives;
-    receive_.emplace(incoming.data, paired(incoming.pattern(), counts[{incoming.source, incoming.tag}]));
+    auto& counts = incoming.comm.part<PairCounts>().receives;
+    receive_.emplace(incoming.data, paired(incoming.pattern(), counts[{incoming.source, incoming.tag}]),
+                     incoming.sender());
 }
 
 void PartitionedReceive::start() {

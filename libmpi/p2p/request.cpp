@@ -1,6 +1,6 @@
 #include "libmpi/p2p/request.hpp"
 
-#include "libmpi/runtime/call.hpp"
+#include "libmpi/core/lock.hpp"
 
 namespace minimpi {
 namespace {

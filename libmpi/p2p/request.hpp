@@ -1,4 +1,5 @@
-// The hidden part of MPI_Status: the number of bytes, and whether the operation was cancelled.
+// Requests, and the statuses in which they report. The hidden part of an MPI_Status holds the number of bytes, and
+// whether the operation was cancelled.
 #pragma once
 
 #include <mpi.h>
@@ -9,7 +10,6 @@
 
 #include "libmpi/core/handles.hpp"
 #include "libmpi/engine/engine.hpp"
-#include "libmpi/engine/observer.hpp"
 #include "libmpi/objects/error_handler.hpp"
 #include "support/pool.hpp"
 
@@ -79,6 +79,7 @@ public:
     bool complete() const { return completion.done(); }
 
     void activate() {
+        completion.error = nullptr;
         start();
         active_ = true;
     }
@@ -141,6 +142,7 @@ private:
 [[gnu::always_inline]] inline void Request::inspect(MPI_Status* status) {
     try {
         report(status);
+        if (completion.error) throw_error(*completion.error);
     } catch (const Error& error) {
         throw RoutedError(error, error_route());
     }

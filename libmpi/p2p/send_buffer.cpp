@@ -2,11 +2,6 @@
 
 #include <algorithm>
 
-#include "libmpi/p2p/communicator_state.hpp"
-#include "libmpi/p2p/send_receive.hpp"
-#include "libmpi/tools/check.hpp"
-#include "libmpi/tools/tracer.hpp"
-
 namespace minimpi::p2p {
 
 /// A message in the buffer. It deletes itself once it has been sent.
@@ -20,7 +15,7 @@ public:
           send_(copy_.buffer(), outgoing.peer(), outgoing.envelope()),
           place_(buffer.entries_.insert(buffer.entries_.end(), this)) {
         buffer.used_ += charge;
-        if (check::enabled) check::label(send_, outgoing.data);
+        outgoing.comm.observers().notify(&Observer::on_send, outgoing.comm, send_, *outgoing.data.layout);
     }
 
     engine::Engine& engine() const { return engine_; }
@@ -46,7 +41,8 @@ private:
     void resume() override {
         buffer_->used_ -= charge_;
         buffer_->entries_.erase(place_);
-        for (engine::Completion* flush : flushes_) engine_.finish(*flush);
+        for (engine::Completion* flush : flushes_) engine_.finish(*flush, completion_.error);
+        if (completion_.error && flushes_.empty()) buffer_->unreported_ = completion_.error;
         delete this;
     }
 
@@ -89,7 +85,22 @@ SendBuffer& SendBuffer::of(Session& session) {
     return *static_cast<Part&>(*session.part).buffer;
 }
 
-SendBuffer& SendBuffer::of(Communicator& comm) { return *comm.part<CommunicatorState>().send_buffer; }
+namespace {
+
+struct CommunicatorBuffer final : CommunicatorPart {
+    static constexpr Owner owner = Owner::buffered_sends;
+
+    explicit CommunicatorBuffer(Communicator& /*comm*/) {}
+
+    /// The user may reuse the attached buffer once the communicator is freed.
+    void close() override { buffer->flush(); }
+
+    const Ref<SendBuffer> buffer = make_ref<SendBuffer>();
+};
+
+}  // namespace
+
+SendBuffer& SendBuffer::of(Communicator& comm) { return *comm.part<CommunicatorBuffer>().buffer; }
 
 void SendBuffer::attach(const Attachment& attachment) {
     if (attached()) fail(MPI_ERR_BUFFER, "a buffer is attached already; detach it first");
@@ -113,15 +124,15 @@ void SendBuffer::send(const Outgoing& outgoing) {
         fail(MPI_ERR_BUFFER, "the message needs {} bytes with MPI_BSEND_OVERHEAD, but {} of the {} attached are free",
              charge, attachment_->size - used_, attachment_->size);
     }
-    if (transfers_watched) {
-        trace::note_message(outgoing.comm, outgoing.destination, outgoing.tag, outgoing.data.size());
-    } else if (engine::Engine::send_at_once(outgoing.data, outgoing.peer(), outgoing.envelope())) {
+    if (!outgoing.comm.observers().want_traffic() &&
+        engine::Engine::send_at_once(outgoing.data, outgoing.peer(), outgoing.envelope())) {
         return;
     }
     (new Entry(*this, outgoing, charge))->start();
 }
 
 void SendBuffer::start_flush(engine::Completion& completion) {
+    completion.error = std::exchange(unreported_, nullptr);
     for (Entry* entry : entries_) entry->hold_up(completion);
 }
 
@@ -132,7 +143,7 @@ void SendBuffer::explain_flush(Needs& needs, const engine::Completion& completio
 void SendBuffer::flush() {
     engine::Completion completion;
     start_flush(completion);
-    if (entries_.empty()) return;
+    if (entries_.empty()) return completion.throw_if_failed();
     entries_.front()->engine().wait(completion, [&](Needs& needs) { explain_flush(needs, completion); });
 }
 

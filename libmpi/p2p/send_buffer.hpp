@@ -48,6 +48,8 @@ private:
     std::optional<Attachment> attachment_;
     std::size_t used_ = 0;
     std::list<Entry*> entries_;
+    /// Of a message that failed while nobody waited for it. The next flush reports it.
+    const Error* unreported_ = nullptr;
 };
 
 /// Sends through the communicator's buffer, or else its session's, or else the process's.

@@ -1,8 +1,6 @@
 #include "libmpi/p2p/send_receive.hpp"
 
 #include "libmpi/p2p/send_buffer.hpp"
-#include "libmpi/tools/check.hpp"
-#include "libmpi/tools/tracer.hpp"
 
 namespace minimpi::p2p {
 namespace {
@@ -59,7 +57,7 @@ private:
 class ClaimedReceiveRequest : public ReceiveRequest {
 public:
     ClaimedReceiveRequest(Communicator& comm, const datatypes::Buffer& data, engine::Message& message)
-        : ReceiveRequest(comm, data, message.envelope), message_(message) {}
+        : ReceiveRequest(comm, data, message.envelope, nullptr), message_(message) {}
 
 protected:
     void start() override { communicator().engine().start(receive, message_, completion); }
@@ -71,17 +69,16 @@ private:
 class ExchangeRequest : public ReceiveRequest {
 public:
     ExchangeRequest(const Outgoing& outgoing, const Incoming& incoming, Buffers buffers)
-        : ReceiveRequest(incoming.comm, incoming.data, incoming.pattern()),
+        : ReceiveRequest(incoming.comm, incoming.data, incoming.pattern(), incoming.sender()),
           copy_(buffers == Buffers::same ? PackedCopy(outgoing.data) : PackedCopy()),
           sent_layout_(outgoing.data.layout),
           send_(buffers == Buffers::same ? copy_.buffer() : outgoing.data, outgoing.peer(), outgoing.envelope()),
-          from_nobody_(incoming.from_nobody()) {
-        if (check::enabled) check::label(send_, outgoing.data);
-    }
+          from_nobody_(incoming.from_nobody()) {}
 
 protected:
     engine::Send* sending() { return &send_; }
     engine::Receive* receiving() { return from_nobody_ ? nullptr : &receive; }
+    const datatypes::Layout& sent_layout() const { return *sent_layout_; }
 
     void start() override {
         communicator().engine().start(send_, completion);
@@ -105,52 +102,48 @@ private:
     bool from_nobody_;
 };
 
-/// Shows a request's operations to the checker and the tracer.
+/// Shows a request's operations to the observers.
 template <class Base>
-class Watched final : public Base {
+class Observed final : public Base {
 public:
     using Base::Base;
+    ~Observed() override { observers().notify(&Observer::on_delete, exchange_); }
 
 private:
+    const Observers& observers() const { return this->communicator().observers(); }
+
     void start() override {
-        const Communicator& comm = this->communicator();
-        if (check::enabled) transfer_.emplace(comm, this->sending(), this->receiving());
-        if (const engine::Send* send = this->sending()) {
-            const int destination = comm.remote_group().rank_of(send->peer.name());
-            trace::note_message(comm, destination, send->envelope.tag, send->data.size());
+        if (engine::Send* send = this->sending()) {
+            observers().notify(&Observer::on_send, this->communicator(), *send, this->sent_layout());
         }
+        observers().notify(&Observer::on_start, exchange_);
         reported_ = false;
         Base::start();
     }
 
     // After MPI_Request_get_status has reported it, the buffers are the user's again.
     void report(MPI_Status* status) override {
-        if (!std::exchange(reported_, true)) conclude_watch();
+        if (!std::exchange(reported_, true)) observers().notify(&Observer::on_complete, exchange_);
         Base::report(status);
     }
 
-    void conclude_watch() {
-        if (transfer_) transfer_->conclude();
-        transfer_.reset();
-        const engine::Receive* arrived = this->receiving();
-        if (!arrived || arrived->cancelled()) return;
-        const engine::Envelope& envelope = arrived->envelope();
-        trace::note_message(this->communicator(), envelope.source, envelope.tag, arrived->received());
-    }
-
     void free() override {
-        if (transfer_) transfer_->abandon();
+        observers().notify(&Observer::on_free, exchange_);
         Base::free();
     }
 
-    std::optional<check::Transfer> transfer_;
+    const Exchange exchange_{this->communicator(), this->sending(), this->receiving()};
     bool reported_ = true;
 };
 
 template <class Kind, class... Arguments>
-std::unique_ptr<Request> make_transfer(Arguments&&... arguments) {
-    if (transfers_watched) return std::make_unique<Watched<Kind>>(std::forward<Arguments>(arguments)...);
+std::unique_ptr<Request> make_request(const Communicator& comm, Arguments&&... arguments) {
+    if (comm.observers().want_traffic()) return std::make_unique<Observed<Kind>>(std::forward<Arguments>(arguments)...);
     return std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+}
+
+void wait_through(const Communicator& comm, std::unique_ptr<Request> request, MPI_Status* status) {
+    await_request(&comm.engine(), Request::submit(std::move(request)), status);
 }
 
 }  // namespace
@@ -160,35 +153,30 @@ std::unique_ptr<Request> request_with_nobody() { return std::make_unique<NobodyR
 std::unique_ptr<Request> send_request(const Outgoing& outgoing, SendMode mode) {
     if (outgoing.to_nobody()) return request_with_nobody();
     if (mode == SendMode::buffered) return std::make_unique<BufferedSendRequest>(outgoing);
-    return make_transfer<SendRequest>(outgoing, mode == SendMode::synchronous);
+    return make_request<SendRequest>(outgoing.comm, outgoing, mode == SendMode::synchronous);
 }
 
 std::unique_ptr<Request> receive_request(const Incoming& incoming) {
     if (incoming.from_nobody()) return request_with_nobody();
-    return make_transfer<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern());
+    return make_request<ReceiveRequest>(incoming.comm, incoming.comm, incoming.data, incoming.pattern(),
+                                        incoming.sender());
 }
 
 std::unique_ptr<Request> exchange_request(const Outgoing& outgoing, const Incoming& incoming, Buffers buffers) {
     if (outgoing.to_nobody()) return receive_request(incoming);
-    return make_transfer<ExchangeRequest>(outgoing, incoming, buffers);
+    return make_request<ExchangeRequest>(outgoing.comm, outgoing, incoming, buffers);
 }
 
 std::unique_ptr<Request> claimed_receive_request(Communicator& comm, engine::Message& message,
                                                  const datatypes::Buffer& data) {
-    return make_transfer<ClaimedReceiveRequest>(comm, data, message);
+    return make_request<ClaimedReceiveRequest>(comm, comm, data, message);
 }
-
-namespace {
-
-void wait_through(const Communicator& comm, std::unique_ptr<Request> request, MPI_Status* status) {
-    await_request(&comm.engine(), Request::submit(std::move(request)), status);
-}
-
-}  // namespace
 
 void send_and_wait(const Outgoing& outgoing, SendMode mode) {
     if (mode == SendMode::buffered) return send_buffered(outgoing);
-    if (transfers_watched) return wait_through(outgoing.comm, send_request(outgoing, mode), MPI_STATUS_IGNORE);
+    if (outgoing.comm.observers().want_traffic()) {
+        return wait_through(outgoing.comm, send_request(outgoing, mode), MPI_STATUS_IGNORE);
+    }
     const Ref<Communicator> comm(&outgoing.comm);
     const datatypes::LayoutRef layout(outgoing.data.layout);
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope(), mode == SendMode::synchronous);
@@ -203,14 +191,15 @@ void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* st
         send(outgoing, SendMode::standard);
         return receive(incoming, status);
     }
-    if (transfers_watched)
+    if (outgoing.comm.observers().want_traffic()) {
         return wait_through(outgoing.comm, exchange_request(outgoing, incoming, Buffers::separate), status);
+    }
     const Ref<Communicator> comm(&incoming.comm);
     const datatypes::LayoutRef sent_layout(outgoing.data.layout);
     const datatypes::LayoutRef received_layout(incoming.data.layout);
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope());
     send.awaited = true;
-    engine::Receive receive(incoming.data, incoming.pattern());
+    engine::Receive receive(incoming.data, incoming.pattern(), incoming.sender());
     engine::Completion completion;
     comm->engine().start(send, completion);
     comm->engine().start(receive, completion);
@@ -222,18 +211,14 @@ void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* st
 }
 
 void exchange_in_place(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* status) {
-    if (transfers_watched)
+    if (outgoing.comm.observers().want_traffic()) {
         return wait_through(outgoing.comm, exchange_request(outgoing, incoming, Buffers::same), status);
+    }
     const PackedCopy copy(outgoing.data);
     exchange({outgoing.comm, copy.buffer(), outgoing.destination, outgoing.tag}, incoming, status);
 }
 
-bool probe(const Selector& selector, Patience patience, MPI_Status* status, MPI_Message* claim) {
-    if (selector.from_nobody()) {
-        if (claim) *claim = MPI_MESSAGE_NO_PROC;
-        report_nobody(status);
-        return true;
-    }
+engine::Message* probe(const Selector& selector, Patience patience, MPI_Status* status) {
     const Ref<Communicator> comm(&selector.comm);
     engine::Message* message = nullptr;
     const auto arrived = [&] { return (message = comm->engine().probe(selector.pattern())) != nullptr; };
@@ -241,15 +226,19 @@ bool probe(const Selector& selector, Patience patience, MPI_Status* status, MPI_
     if (patience == Patience::wait) {
         comm->engine().wait(arrived, explain);
     } else if (!comm->engine().test(arrived, explain)) {
-        if (claim) *claim = MPI_MESSAGE_NULL;
-        return false;
+        return nullptr;
     }
     status::fill(status, message->envelope.source, message->envelope.tag, message->size);
-    if (claim) {
-        *claim = make_ref<ClaimedMessage>(*comm, *message)->give_handle();
-        comm->engine().claim(*message);
-    }
-    return true;
+    return message;
+}
+
+Ref<ClaimedMessage> claim(const Selector& selector, Patience patience, MPI_Status* status) {
+    const Ref<Communicator> comm(&selector.comm);
+    engine::Message* message = probe(selector, patience, status);
+    if (!message) return {};
+    auto claimed = make_ref<ClaimedMessage>(*comm, *message);
+    comm->engine().claim(*message);
+    return claimed;
 }
 
 }  // namespace minimpi::p2p

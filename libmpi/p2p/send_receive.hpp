@@ -1,4 +1,7 @@
-// The checked arguments of a send and of a receive, and their translation for the engine.
+// Sends, receives and probes on a communicator, blocking or through requests, translated for the engine.
+//
+// What nearly all calls do is here, where entry points can inline it. A blocking call needs no request, and a small
+// send no `engine::Send`, unless observers want to see the traffic.
 #pragma once
 
 #include <mpi.h>
@@ -38,6 +41,8 @@ struct Selector {
 
     bool from_nobody() const { return source == MPI_PROC_NULL; }
     engine::Envelope pattern() const { return {comm.context(), source, tag}; }
+    /// Null for MPI_ANY_SOURCE and MPI_PROC_NULL.
+    const ProcessName* sender() const { return source < 0 ? nullptr : &comm.remote_group().members()[source]; }
 };
 
 struct Incoming : Selector {
@@ -83,6 +88,7 @@ protected:
     BufferRequest(Communicator& comm, const datatypes::Buffer& data) : comm_(&comm), layout_(data.layout) {}
 
     Communicator& communicator() const { return *comm_; }
+    const datatypes::Layout& sent_layout() const { return *layout_; }
 
 private:
     Ref<Communicator> comm_;
@@ -128,8 +134,9 @@ private:
 
 class ReceiveRequest : public BufferRequest {
 public:
-    ReceiveRequest(Communicator& comm, const datatypes::Buffer& data, const engine::Envelope& pattern)
-        : BufferRequest(comm, data), receive(data, pattern) {}
+    ReceiveRequest(Communicator& comm, const datatypes::Buffer& data, const engine::Envelope& pattern,
+                   const ProcessName* sender)
+        : BufferRequest(comm, data), receive(data, pattern, sender) {}
 
 protected:
     static engine::Send* sending() { return nullptr; }
@@ -152,17 +159,18 @@ std::unique_ptr<Request> send_request(const Outgoing& outgoing, SendMode mode);
 std::unique_ptr<Request> receive_request(const Incoming& incoming);
 
 inline MPI_Request submit_receive(const Incoming& incoming, Request::Lifetime lifetime) {
-    if (incoming.from_nobody() || transfers_watched) [[unlikely]] {
+    if (incoming.from_nobody() || incoming.comm.observers().want_traffic()) [[unlikely]] {
         // A copy, so that the usual way keeps its arguments in registers.
         return Request::submit(receive_request(Incoming(incoming)), lifetime);
     }
-    return Request::submit(std::make_unique<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern()),
-                           lifetime);
+    return Request::submit(
+        std::make_unique<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern(), incoming.sender()),
+        lifetime);
 }
 
 /// Submits a send that is used once. Mostly it is over before it has a request, which then is a mere receipt.
 inline MPI_Request start_send(const Outgoing& outgoing, SendMode mode) {
-    if (mode == SendMode::standard && !outgoing.to_nobody() && !transfers_watched) [[likely]] {
+    if (mode == SendMode::standard && !outgoing.to_nobody() && !outgoing.comm.observers().want_traffic()) [[likely]] {
         engine::Peer& peer = outgoing.peer();
         if (engine::Engine::send_at_once(outgoing.data, peer, outgoing.envelope())) [[likely]] {
             return Request::submit(std::make_unique<Receipt>(peer));
@@ -178,7 +186,7 @@ std::unique_ptr<Request> exchange_request(const Outgoing& outgoing, const Incomi
 std::unique_ptr<Request> claimed_receive_request(Communicator& comm, engine::Message& message,
                                                  const datatypes::Buffer& data);
 
-// Sends and receives that return when they are complete. They need no request, unless they are checked or traced.
+// Sends and receives that return when they are complete.
 //
 // Each holds on to its communicator and layouts, since another thread may free them while this one waits.
 
@@ -186,7 +194,7 @@ void send_and_wait(const Outgoing& outgoing, SendMode mode);
 
 [[gnu::always_inline]] inline void send(const Outgoing& outgoing, SendMode mode) {
     if (outgoing.to_nobody()) return;
-    if (mode == SendMode::standard && !transfers_watched &&
+    if (mode == SendMode::standard && !outgoing.comm.observers().want_traffic() &&
         engine::Engine::send_at_once(outgoing.data, outgoing.peer(), outgoing.envelope())) {
         return;
     }
@@ -195,11 +203,12 @@ void send_and_wait(const Outgoing& outgoing, SendMode mode);
 
 inline void receive(const Incoming& incoming, MPI_Status* status) {
     if (incoming.from_nobody()) return report_nobody(status);
-    if (transfers_watched)
+    if (incoming.comm.observers().want_traffic()) {
         return await_request(&incoming.comm.engine(), submit_receive(incoming, Request::Lifetime::once), status);
+    }
     const Ref<Communicator> comm(&incoming.comm);
     const datatypes::LayoutRef layout(incoming.data.layout);
-    engine::Receive receive(incoming.data, incoming.pattern());
+    engine::Receive receive(incoming.data, incoming.pattern(), incoming.sender());
     engine::Completion completion;
     comm->engine().start(receive, completion);
     comm->engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *comm); });
@@ -221,8 +230,10 @@ public:
     engine::Message& message;
 };
 
-/// Whether a message that `selector` accepts has arrived; if so, `status` describes it. Unless `claim` is null, the
-/// message is also claimed, and its handle stored there.
-bool probe(const Selector& selector, Patience patience, MPI_Status* status, MPI_Message* claim = nullptr);
+/// A message that `selector`, which is not from nobody, accepts, and that `status` then describes; or null.
+engine::Message* probe(const Selector& selector, Patience patience, MPI_Status* status);
+
+/// The same, but also takes the message out of matching.
+Ref<ClaimedMessage> claim(const Selector& selector, Patience patience, MPI_Status* status);
 
 }  // namespace minimpi::p2p

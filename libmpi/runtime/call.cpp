@@ -8,22 +8,21 @@ void Call::enter() {
     } else {
         lock::acquire();
     }
-    record = {};
-    if (the_observer) the_observer->enter(record);
+    if (observers) observers->notify(&Observer::on_enter, site_);
 }
 
 void Call::leave() const {
-    if (the_observer) the_observer->leave(site_, record);
+    if (observers) observers->notify(&Observer::on_leave, site_);
     // This thread may have done what a sleeper waits for, or may have been the one who kept watch.
     lock::wake_sleepers();
     lock::hold() == lock::Hold::borrowed ? lock::give_back(lender_) : lock::release_mutex();
 }
 
-// A call that has an observer holds the mutex.
-void Call::flush_observer() {
+// A call that has observers holds the mutex.
+void Call::flush_observers() {
     const bool held = lock::hold() != lock::Hold::none_or_bias;
     if (!held && !lock::try_acquire_mutex()) return;
-    if (the_observer) the_observer->flush();
+    if (observers) observers->notify(&Observer::flush);
     if (!held) lock::release_mutex();
 }
 

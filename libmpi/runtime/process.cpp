@@ -152,10 +152,17 @@ OtherJobs& Process::other_jobs() try {
     give_up(error);
 }
 
+std::string Process::describe(ProcessName process) { return other_jobs().describe(process); }
+
+void Process::observe(Observer& observer, Observer::Interests interests) {
+    engine_.observers().add(observer, interests);
+    if (interests.calls) Call::announce_to(engine_.observers());
+}
+
 // The final barrier says nothing of them.
 void Process::finish_sends_to_other_jobs() {
     const auto owed = [&](const auto& entry) {
-        return entry.first.job != job().self.job && entry.second.owed_anything() && !entry.second.channel().ended();
+        return entry.first.job != job().self.job && entry.second.owed_anything();
     };
     engine_.wait([&] { return std::ranges::none_of(engine_.peers(), owed); },
                  [](Needs& needs) { needs.unknown("another job to receive a message"); });
@@ -192,7 +199,7 @@ void Process::give_up(const std::exception& error) {
 }
 
 void Process::abort(int code, std::string_view reason) {
-    Call::flush_observer();
+    Call::flush_observers();
     if (instance && instance->pid_ == ::getpid()) instance->client_->abort(code, reason);
     std::fputs(text("MiniMPI: process {} on {} {}\n", ::getpid(), host_name(), reason).c_str(), stderr);
     std::fflush(nullptr);

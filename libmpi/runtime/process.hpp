@@ -54,6 +54,9 @@ public:
     oob::Client& client() { return *client_; }
     engine::Engine& engine() { return engine_; }
 
+    /// `observer` must outlive the process.
+    void observe(Observer& observer, Observer::Interests interests = {});
+
     /// Made on first use, which opens a TCP socket.
     OtherJobs& other_jobs();
     bool knows_other_jobs() const { return other_jobs_ != nullptr; }
@@ -85,6 +88,7 @@ private:
 
     int descriptor() const override { return client_->descriptor(); }
     void attend() override { client_->poll(); }
+    std::string describe(ProcessName process) override;
 
     static inline constinit Process* instance = nullptr;
 

@@ -2,23 +2,20 @@
 
 #include <array>
 #include <cstdlib>
+#include <unordered_map>
 
 #include "datatypes/buffer.hpp"
 #include "libmpi/comm/communicator.hpp"
 #include "libmpi/p2p/request.hpp"
-#include "libmpi/runtime/process.hpp"
+#include "libmpi/runtime/call.hpp"
+#include "libmpi/tools/tools.hpp"
 #include "oob/protocol.hpp"
+#include "support/immortal.hpp"
 #include "support/posix.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::check {
-
-void start() {
-    if (enabled || !settings().check) return;
-    enabled = true;
-    transfers_watched = true;
-}
 
 void report(const std::string& misuse, std::initializer_list<CallSite> calls) {
     oob::Abort request{.code = oob::check_status,
@@ -28,14 +25,9 @@ void report(const std::string& misuse, std::initializer_list<CallSite> calls) {
         // The return address may belong to the next line already.
         request.calls.push_back({call.function, reinterpret_cast<std::uintptr_t>(call.return_address) - 1});
     }
-    Call::flush_observer();
+    Call::flush_observers();
     Process::current().client().abort_at(std::move(request));
     std::abort();  // Compilers do not trust a virtual function not to return.
-}
-
-std::string name_of(const Communicator& comm) {
-    if (comm.name.empty()) return text("an unnamed communicator of {}", comm.size());
-    return comm.name == "MPI_COMM_WORLD" || comm.name == "MPI_COMM_SELF" ? comm.name : quote(comm.name);
 }
 
 namespace {
@@ -114,7 +106,7 @@ std::string Amount::describe() const {
 namespace {
 
 void report_active_requests() {
-    Transfer::report_pending();
+    PendingExchange::report_pending();
     Request::for_each([](const Request& request) {
         if (!request.active()) return;
         report("a request is left at MPI_Finalize, such as that of a nonblocking collective; complete it with MPI_Wait",
@@ -125,7 +117,7 @@ void report_active_requests() {
 std::string communicator_with(engine::Context context) {
     std::string name = "a communicator that is freed";
     const auto consider = [&](const Communicator& comm) {
-        if (comm.context() == context) name = name_of(comm);
+        if (comm.context() == context) name = comm.printable_name();
     };
     consider(*Communicator::world);
     consider(*Communicator::self);
@@ -138,7 +130,7 @@ void report_unreceived_messages(const engine::Engine& engine) {
     const Order& messages = engine.inbound().unexpected().in_order();
     for (const engine::Message* message = messages.front(); message; message = Order::after(*message)) {
         const engine::Envelope& envelope = message->envelope;
-        if (envelope.tag == Claims::tag) {
+        if (envelope.tag == claim_tag) {
             report(text("rank {} has called a collective that this rank has not called by MPI_Finalize",
                         message->sender->name().rank),
                    {Call::current().site()});
@@ -151,18 +143,54 @@ void report_unreceived_messages(const engine::Engine& engine) {
     }
 }
 
-}  // namespace
+class Checker final : public Observer {
+public:
+    explicit Checker(Process& process) : process_(process) { process.observe(*this, {.traffic = true}); }
 
-void look_for_leftovers(Process& process, bool sessions_go_on) {
-    if (!sessions_go_on) report_active_requests();
-    // Behind the barrier all that was sent is here or can be read.
-    process.meet_at_final_barrier();
-    if (sessions_go_on) return;
-    while (process.engine().progress()) {
+private:
+    /// The label tells the receiver the type signature. Waiting for the match exposes programs that rely on buffering.
+    void on_send(const Domain& /*comm*/, engine::Send& send, const datatypes::Layout& layout) override {
+        send.label = Amount::of(layout, send.data.size()).label;
+        send.synchronous = true;
     }
-    report_unreceived_messages(process.engine());
-    Transfer::report_unmatched();
-    Claims::report_missing();
-}
 
+    void on_start(const Exchange& exchange) override { pending_.try_emplace(&exchange, exchange); }
+
+    void on_complete(const Exchange& exchange) override {
+        pending_.at(&exchange).conclude();
+        pending_.erase(&exchange);
+    }
+
+    void on_free(const Exchange& exchange) override {
+        if (const auto found = pending_.find(&exchange); found != pending_.end()) found->second.abandon();
+    }
+
+    void on_delete(const Exchange& exchange) override { pending_.erase(&exchange); }
+
+    void on_collective_made(const CollectiveCall& call, engine::Completion* settled) override {
+        compare_with_other_ranks(call, settled);
+    }
+
+    /// Reports the requests and messages that are left.
+    void on_finalize(bool sessions_go_on) override {
+        if (!sessions_go_on) report_active_requests();
+        // Behind the barrier all that was sent is here or can be read.
+        process_.meet_at_final_barrier();
+        if (sessions_go_on) return;
+        while (process_.engine().progress()) {
+        }
+        report_unreceived_messages(process_.engine());
+        PendingExchange::report_unmatched();
+        report_missing_collective();
+    }
+
+    Process& process_;
+    std::unordered_map<const Exchange*, PendingExchange> pending_;
+};
+
+}  // namespace
 }  // namespace minimpi::check
+
+void minimpi::tools::start_checker(Process& process) {
+    if (settings().check) static Immortal<check::Checker> checker(process);
+}

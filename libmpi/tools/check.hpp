@@ -1,42 +1,21 @@
 // `mpirun --check`: finds the misuses of MPI that may go unnoticed in an ordinary run, and ends the job at the first.
+//
+// check.cpp has the observer, check_messages.cpp the checks on sends and receives, and check_collectives.cpp those on
+// collectives.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "datatypes/buffer.hpp"
-#include "libmpi/engine/operations.hpp"
-#include "libmpi/engine/scheduler.hpp"
-#include "libmpi/runtime/call.hpp"
-#include "libmpi/runtime/process.hpp"
+#include "libmpi/comm/communicator.hpp"
 
-namespace minimpi {
-
-class Communicator;
-
-namespace check {
-
-/// Set by `start`, before any call that communicates.
-inline constinit bool enabled = false;
-
-/// Turns the checks on, if the settings ask for them.
-void start();
+namespace minimpi::check {
 
 /// Ends the job. mpirun prints `misuse`, and then where the user's code made `calls`.
 [[noreturn]] void report(const std::string& misuse, std::initializer_list<CallSite> calls = {});
-
-/// As reports call it.
-std::string name_of(const Communicator& comm);
-
-}  // namespace check
-}  // namespace minimpi
-
-namespace minimpi::check {
 
 /// The size and type signature of some data, in a form that another rank can compare with its own.
 struct Amount {
@@ -55,18 +34,13 @@ struct Amount {
     std::uint64_t label = 1;
 };
 
-// The checks on sends and receives.
-
-/// Has `send` tell its receiver the type signature of `original`, which it sends or is a copy of, and wait for a match.
-void label(engine::Send& send, const datatypes::Buffer& original);
-
 /// A send, a receive or both, from just before the current call starts them. It borrows its arguments.
-class Transfer {
+class PendingExchange {
 public:
-    /// Either operation may be null. Reports a receive whose buffer overlaps that of a pending one.
-    Transfer(const Communicator& comm, engine::Send* send, const engine::Receive* receive);
-    Transfer(const Transfer&) = delete;
-    ~Transfer();
+    /// Reports a receive whose buffer overlaps that of a pending one.
+    explicit PendingExchange(const Exchange& exchange);
+    PendingExchange(const PendingExchange&) = delete;
+    ~PendingExchange();
 
     /// The user learns that it is complete. Reports a changed send buffer, and a message of the wrong type.
     void conclude() const;
@@ -74,17 +48,17 @@ public:
     /// The user has freed the request, and may learn of its completion in a way that we cannot see.
     void abandon();
 
-    /// Reports the oldest transfer that was not abandoned, if there is one.
+    /// Reports the oldest one that was not abandoned, if there is one.
     static void report_pending();
     /// Reports the oldest receive that nothing has matched, if there is one.
     static void report_unmatched();
 
-    ListNode<Transfer> link;
+    ListNode<PendingExchange> link;
 
 private:
     struct Stretch {
         std::uintptr_t end;
-        const Transfer* owner;
+        const PendingExchange* owner;
     };
     /// The memory of all pending receives, by its start. No two stretches overlap.
     using Occupied = std::map<std::uintptr_t, Stretch>;
@@ -105,62 +79,15 @@ private:
     bool abandoned_ = false;
 };
 
-}  // namespace minimpi::check
+/// Has this rank and the others of the local group tell each other what they have called. Whichever call makes progress
+/// compares that, and reports a difference. Unless it is null, `settled` has the messages pending, which need no more
+/// than that the other ranks begin the collective.
+void compare_with_other_ranks(const CollectiveCall& call, engine::Completion* settled);
 
-namespace minimpi {
+/// Reports the oldest collective that another rank has still not told of, if there is one.
+void report_missing_collective();
 
-// How ranks find out whether they agree on a collective: one tells another what it has called, and that one compares.
-
-class Communicator;
-
-namespace check {
-
-/// What one rank says about a collective, or about the part of it that concerns one other rank.
-struct Claim {
-    /// Equal for calls of the same kind and form, with the same root and operation.
-    std::uint64_t signature = 0;
-    /// Says as much to the user. It ends in a zero.
-    std::array<char, 96> words{};
-    Amount amount;
-    /// A hash of how that amount is divided among the ranks.
-    std::uint64_t division = 0;
-
-    void set_words(std::string_view description) { description.copy(words.data(), words.size() - 1); }
-};
-
-/// The claims of one collective that the current call makes. Claims between two ranks of the local group pair up in the
-/// order in which they are told and expected. Whichever call makes progress compares them, and reports a difference.
-class Claims {
-public:
-    /// `number` counts the collectives on `comm`. Unless it is null, `settled` has the exchanges pending.
-    Claims(Communicator& comm, std::uint64_t number, engine::Completion* settled)
-        : comm_(comm), number_(number), settled_(settled) {}
-
-    void tell(int rank, const Claim& claim) const;
-    void expect(int rank, const Claim& claim) const;
-
-    /// Reports it if this rank's own two sides differ.
-    void compare_own(const Amount& sent, const Amount& received) const;
-
-    /// Reports the oldest claim that is still expected, if there is one.
-    static void report_missing();
-
-    /// Of the messages that carry claims. No other message has a negative one.
-    static constexpr int tag = -1000;
-
-private:
-    Communicator& comm_;
-    std::uint64_t number_;
-    engine::Completion* settled_;
-};
-
-}  // namespace check
-}  // namespace minimpi
-
-namespace minimpi::check {
-
-/// The part of MPI_Finalize that reports requests and messages that are left. It has a final barrier of its own, so all
-/// ranks call it. `sessions_go_on` says that what is pending here may still be completed.
-void look_for_leftovers(Process& process, bool sessions_go_on);
+/// Of the messages in which ranks tell of collectives. No other message has a negative one.
+inline constexpr int claim_tag = -1000;
 
 }  // namespace minimpi::check

@@ -1,7 +1,8 @@
+// The checks on sends and receives: buffers that change or overlap while they are pending, and type signatures.
 #include <array>
 
 #include "datatypes/runs.hpp"
-#include "libmpi/comm/communicator.hpp"
+#include "libmpi/runtime/call.hpp"
 #include "libmpi/tools/check.hpp"
 #include "support/hash.hpp"
 #include "support/immortal.hpp"
@@ -9,7 +10,7 @@
 namespace minimpi::check {
 namespace {
 
-constinit List<Transfer, &Transfer::link> transfers;
+constinit List<PendingExchange, &PendingExchange::link> pending_exchanges;
 
 std::size_t checksum_of(const datatypes::Buffer& data) {
     std::array<char, 8 * KiB> piece;
@@ -24,58 +25,53 @@ std::size_t checksum_of(const datatypes::Buffer& data) {
 
 }  // namespace
 
-void label(engine::Send& send, const datatypes::Buffer& original) {
-    send.label = Amount::of(original).label;
-    send.synchronous = true;
-}
-
-Transfer::Transfer(const Communicator& comm, engine::Send* send, const engine::Receive* receive)
-    : comm_(comm), send_(send), receive_(receive), origin_(Call::current().site()) {
-    if (send) {
-        if (send->label == 0) label(*send, send->data);
-        checksum_ = checksum_of(send->data);
-    }
-    if (receive && receive->data.size() > 0) {
-        const datatypes::Buffer& data = receive->data;
+PendingExchange::PendingExchange(const Exchange& exchange)
+    : comm_(Communicator::of(exchange.comm)),
+      send_(exchange.send),
+      receive_(exchange.receive),
+      origin_(Call::current().site()) {
+    if (send_) checksum_ = checksum_of(send_->data);
+    if (receive_ && receive_->data.size() > 0) {
+        const datatypes::Buffer& data = receive_->data;
         datatypes::for_each_run(*data.layout, 0, data.size(), [&](datatypes::Run run) {
             occupy(reinterpret_cast<std::uintptr_t>(datatypes::displace(data.base, run.offset)), run.size);
         });
     }
-    transfers.push_back(*this);
+    pending_exchanges.push_back(*this);
 }
 
-Transfer::~Transfer() {
+PendingExchange::~PendingExchange() {
     vacate();
-    transfers.remove(*this);
+    pending_exchanges.remove(*this);
 }
 
-Transfer::Occupied& Transfer::occupied() {
+PendingExchange::Occupied& PendingExchange::occupied() {
     static Immortal<Occupied> stretches;
     return *stretches;
 }
 
-void Transfer::occupy(std::uintptr_t start, std::size_t size) {
+void PendingExchange::occupy(std::uintptr_t start, std::size_t size) {
     const auto behind = occupied().lower_bound(start + size);
     if (behind == occupied().begin() || std::prev(behind)->second.end <= start) {
         return stretches_.push_back(occupied().emplace_hint(behind, start, Stretch{start + size, this}));
     }
-    const Transfer& other = *std::prev(behind)->second.owner;
+    const PendingExchange& other = *std::prev(behind)->second.owner;
     if (&other == this) report(text("the datatype of {} names the same memory twice", describe_receive()), {origin_});
     report(text("the buffer of {} overlaps that of {}, which is still pending", describe_receive(),
                 other.describe_receive()),
            {origin_, other.origin_});
 }
 
-void Transfer::vacate() {
+void PendingExchange::vacate() {
     for (const auto stretch : std::exchange(stretches_, {})) occupied().erase(stretch);
 }
 
-void Transfer::abandon() {
+void PendingExchange::abandon() {
     abandoned_ = true;
     vacate();
 }
 
-void Transfer::conclude() const {
+void PendingExchange::conclude() const {
     if (send_ && checksum_of(send_->data) != checksum_) {
         report(text("the buffer of {} was changed before the send was complete", describe_send()),
                {origin_, Call::current().site()});
@@ -84,18 +80,18 @@ void Transfer::conclude() const {
     if (receive_ && !receive_->cancelled() && !receive_->truncated() && receive_->label() != 0) check_type();
 }
 
-void Transfer::check_type() const {
+void PendingExchange::check_type() const {
     const Amount sent{receive_->message_size(), receive_->label()};
     const Amount taken = Amount::of(*receive_->data.layout, receive_->message_size());
     if (sent.matches(taken)) return;
-    report(
-        text("type signatures differ: rank {} sent {} with tag {} on {}, which is received as {}",
-             receive_->envelope().source, sent.describe(), receive_->envelope().tag, name_of(comm_), taken.describe()),
-        {origin_});
+    report(text("type signatures differ: rank {} sent {} with tag {} on {}, which is received as {}",
+                receive_->envelope().source, sent.describe(), receive_->envelope().tag, comm_.printable_name(),
+                taken.describe()),
+           {origin_});
 }
 
-void Transfer::report_pending() {
-    for (const Transfer* left = transfers.front(); left; left = left->link.next) {
+void PendingExchange::report_pending() {
+    for (const PendingExchange* left = pending_exchanges.front(); left; left = left->link.next) {
         if (left->abandoned_) continue;
         report(text("the request for {} is left at MPI_Finalize; complete it with MPI_Wait",
                     left->receive_ ? left->describe_receive() : left->describe_send()),
@@ -103,24 +99,24 @@ void Transfer::report_pending() {
     }
 }
 
-void Transfer::report_unmatched() {
-    for (const Transfer* left = transfers.front(); left; left = left->link.next) {
+void PendingExchange::report_unmatched() {
+    for (const PendingExchange* left = pending_exchanges.front(); left; left = left->link.next) {
         if (!left->receive_ || !left->receive_->posted()) continue;
         report(text("{}, whose request was freed, has got no message by MPI_Finalize", left->describe_receive()),
                {left->origin_});
     }
 }
 
-std::string Transfer::describe_send() const {
+std::string PendingExchange::describe_send() const {
     return text("the send to rank {} with tag {} on {}", comm_.remote_group().rank_of(send_->peer.name()),
-                send_->envelope.tag, name_of(comm_));
+                send_->envelope.tag, comm_.printable_name());
 }
 
-std::string Transfer::describe_receive() const {
+std::string PendingExchange::describe_receive() const {
     const engine::Envelope& pattern = receive_->pattern;
     return text("the receive from {} with {} on {}",
                 pattern.source == MPI_ANY_SOURCE ? "any rank" : text("rank {}", pattern.source),
-                pattern.tag == MPI_ANY_TAG ? "any tag" : text("tag {}", pattern.tag), name_of(comm_));
+                pattern.tag == MPI_ANY_TAG ? "any tag" : text("tag {}", pattern.tag), comm_.printable_name());
 }
 
 }  // namespace minimpi::check

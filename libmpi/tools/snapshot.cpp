@@ -1,10 +1,11 @@
+#include "libmpi/tools/snapshot.hpp"
+
 #include <map>
 #include <set>
 
 #include "libmpi/comm/communicator.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
-#include "libmpi/tools/stall_reporter.hpp"
 #include "support/text.hpp"
 
 namespace minimpi::diagnosis {
@@ -15,13 +16,6 @@ using oob::Need;
 constexpr std::size_t needs_always_kept = 64;
 constexpr std::size_t most_communicators = 256;
 constexpr std::size_t most_unreceived = 16;
-
-std::string printable_name(const Communicator& comm) {
-    if (comm.name.empty()) return text("an unnamed communicator of {}", comm.size());
-    return comm.predefined() && comm.name.starts_with("MPI_COMM_") && quote(comm.name).size() == comm.name.size() + 2
-               ? comm.name
-               : quote(comm.name);
-}
 
 const char* state_of(const engine::Send& send) {
     switch (send.stage()) {
@@ -38,7 +32,8 @@ class Recorder final : public Needs {
 public:
     Recorder(oob::Snapshot& snapshot, Process& process) : snapshot_(snapshot), process_(process) {}
 
-    void send(const engine::Send& send, const Communicator& comm) override {
+    void send(const engine::Send& send, const Domain& domain) override {
+        const Communicator& comm = Communicator::of(domain);
         Need need = on(comm, Need::Kind::send);
         need.words = state_of(send);
         need.peer = comm.remote_group().rank_of(send.peer.name());
@@ -47,21 +42,23 @@ public:
         add(std::move(need), {&send.peer.name(), send.stage() == engine::Send::Stage::idle ? 0U : 1U});
     }
 
-    void receive(const engine::Receive& receive, const Communicator& comm) override {
+    void receive(const engine::Receive& receive, const Domain& domain) override {
+        const Communicator& comm = Communicator::of(domain);
         Need need = for_message(comm, Need::Kind::receive, receive.pattern);
         need.words = receive.posted() ? "nothing matches" : "matched";
         need.bytes = receive.data.size();
         add(std::move(need), receive.posted() ? senders(comm, receive.pattern) : std::span<const ProcessName>());
     }
 
-    void probe(const engine::Envelope& pattern, const Communicator& comm) override {
+    void probe(const engine::Envelope& pattern, const Domain& domain) override {
+        const Communicator& comm = Communicator::of(domain);
         Need need = for_message(comm, Need::Kind::probe, pattern);
         need.words = "nothing matches";
         add(std::move(need), senders(comm, pattern));
     }
 
-    void collective(const Communicator& comm, std::string_view name, std::uint64_t number,
-                    bool synchronising) override {
+    void collective(const Domain& domain, std::string_view name, std::uint64_t number, bool synchronising) override {
+        const Communicator& comm = Communicator::of(domain);
         Need need = on(comm, Need::Kind::collective);
         need.words = name;
         need.number = number;
@@ -105,7 +102,7 @@ private:
     using Gist = std::set<std::tuple<Need::Kind, bool, std::uint64_t, engine::Context, oob::RankSet>>;
 
     static Need on(const Communicator& comm, Need::Kind kind) {
-        return {.kind = kind, .communicator = printable_name(comm), .context = comm.context()};
+        return {.kind = kind, .communicator = comm.printable_name(), .context = comm.context()};
     }
 
     static Need for_message(const Communicator& comm, Need::Kind kind, const engine::Envelope& pattern) {
@@ -168,7 +165,7 @@ std::vector<oob::Unreceived> unreceived_messages(const engine::Engine& engine, c
         const int sender = message->sender->name().rank;
         const auto comm = communicators.find(envelope.context);
         if (message->sender->name().job != job || comm == communicators.end() || by_sender.contains(sender)) continue;
-        by_sender[sender] = {sender, envelope.tag, message->size, printable_name(*comm->second), envelope.context};
+        by_sender[sender] = {sender, envelope.tag, message->size, comm->second->printable_name(), envelope.context};
     }
     std::vector<oob::Unreceived> list;
     for (const Need& need : needs) {
@@ -180,7 +177,23 @@ std::vector<oob::Unreceived> unreceived_messages(const engine::Engine& engine, c
     return list;
 }
 
+bool has_failed(const std::pair<const ProcessName, engine::Peer>& entry) { return entry.second.failure() != nullptr; }
+
 }  // namespace
+
+bool has_departed(Process& process, ProcessName peer) {
+    if (peer.job == process.job().self.job) return false;
+    const auto& peers = process.engine().peers();
+    if (const auto known = peers.find(peer); known != peers.end()) return has_failed(*known);
+    // Opening a channel has the transport call the peer.
+    const auto first = peers.lower_bound({peer.job, 0});
+    if (std::any_of(first, peers.lower_bound({peer.job, max_job_size}), has_failed)) process.engine().peer(peer);
+    return false;
+}
+
+std::size_t count_departures(Process& process) {
+    return process.knows_other_jobs() ? std::ranges::count_if(process.engine().peers(), has_failed) : 0;
+}
 
 oob::Snapshot take_snapshot(Process& process, Explanation explain, std::uint64_t survey) {
     const CallSite& site = Call::current().site();

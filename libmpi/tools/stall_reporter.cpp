@@ -1,5 +1,7 @@
-#include "libmpi/tools/stall_reporter.hpp"
-
+// Notices that a wait has stalled, and tells the launcher, which looks for a deadlock in all ranks' reports.
+//
+// No launcher sees both sides of a wait for another job. The engine fails the operations that name a process that has
+// exited; a wait that names none, such as a probe or a receive from any source, is judged here.
 #include <dirent.h>
 
 #include <algorithm>
@@ -10,6 +12,8 @@
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
 #include "libmpi/runtime/process.hpp"
+#include "libmpi/tools/snapshot.hpp"
+#include "libmpi/tools/tools.hpp"
 #include "support/immortal.hpp"
 #include "support/posix.hpp"
 #include "support/service_thread.hpp"
@@ -23,21 +27,22 @@ class Absentees final : public Needs {
 public:
     explicit Absentees(Process& process) : process_(process) {}
 
-    void send(const engine::Send& send, const Communicator& /*comm*/) override {
+    void send(const engine::Send& send, const Domain& /*comm*/) override {
         if (send.stage() != engine::Send::Stage::idle) calls(Of::all, {&send.peer.name(), 1}, {});
     }
 
-    void receive(const engine::Receive& receive, const Communicator& comm) override {
+    void receive(const engine::Receive& receive, const Domain& comm) override {
         if (receive.posted()) probe(receive.pattern, comm);
     }
 
-    void probe(const engine::Envelope& pattern, const Communicator& comm) override {
-        const std::span<const ProcessName> members = comm.remote_group().members();
+    void probe(const engine::Envelope& pattern, const Domain& comm) override {
+        const std::span<const ProcessName> members = Communicator::of(comm).remote_group().members();
         calls(Of::any, pattern.source == MPI_ANY_SOURCE ? members : members.subspan(pattern.source, 1), {});
     }
 
-    void collective(const Communicator& comm, std::string_view /*name*/, std::uint64_t /*number*/,
+    void collective(const Domain& domain, std::string_view /*name*/, std::uint64_t /*number*/,
                     bool /*synchronising*/) override {
+        const Communicator& comm = Communicator::of(domain);
         // With other members in this job, the launcher can tell.
         if (!comm.inter() || comm.size() == 1) calls(Of::any, comm.remote_group().members(), {});
     }
@@ -83,26 +88,7 @@ private:
     std::optional<ProcessName> of_wait_;
 };
 
-bool channel_has_ended(const std::pair<const ProcessName, engine::Peer>& entry) {
-    return entry.second.channel().ended();
-}
-
-}  // namespace
-
-bool has_departed(Process& process, ProcessName peer) {
-    if (peer.job == process.job().self.job) return false;
-    const auto& peers = process.engine().peers();
-    if (const auto known = peers.find(peer); known != peers.end()) return channel_has_ended(*known);
-    // Opening a channel has the transport call the peer.
-    const auto first = peers.lower_bound({peer.job, 0});
-    if (std::any_of(first, peers.lower_bound({peer.job, max_job_size}), channel_has_ended)) process.engine().peer(peer);
-    return false;
-}
-
-std::size_t count_departures(Process& process) {
-    return process.knows_other_jobs() ? std::ranges::count_if(process.engine().peers(), channel_has_ended) : 0;
-}
-
+/// Ends the job if only departed processes could end the wait. No other thread may be able to.
 void refuse_hopeless_wait(Process& process, Explanation explain) {
     Absentees absentees(process);
     explain(absentees);
@@ -112,8 +98,6 @@ void refuse_hopeless_wait(Process& process, Explanation explain) {
                             process.other_jobs().describe(*absentee)));
     }
 }
-
-namespace {
 
 using std::chrono::milliseconds;
 
@@ -145,14 +129,14 @@ bool has_threads() {
     return users_threads != 1;
 }
 
-class StallReporter final : public engine::Observer {
+class StallReporter final : public Observer {
 public:
-    explicit StallReporter(Process& process) : process_(process) {}
+    explicit StallReporter(Process& process) : process_(process) { process.observe(*this); }
 
-    milliseconds before_sleep(Explanation explain) override {
+    void before_sleep(Explanation explain, milliseconds& limit) override {
         const milliseconds now = coarse_time();
         look(explain, now, false);
-        return told_ ? between_thread_counts : epoch_began_ + stall - now;
+        limit = std::min(limit, told_ ? between_thread_counts : epoch_began_ + stall - now);
     }
 
     void after_test(Explanation explain) override {
@@ -188,7 +172,7 @@ private:
 
     void report(Explanation explain, milliseconds now, bool polling, std::uint64_t survey) {
         count_threads(now);
-        Call::flush_observer();
+        Call::flush_observers();
         departures_ = count_departures(process_);
         if (departures_ > 0 && !polling && !further_threads_) refuse_hopeless_wait(process_, explain);
         if (process_.client().descriptor() < 0) return;
@@ -226,10 +210,8 @@ private:
 };
 
 }  // namespace
-
-void report_stalls(Process& process) {
-    static Immortal<StallReporter> reporter(process);
-    process.engine().set_observer(*reporter);
-}
-
 }  // namespace minimpi::diagnosis
+
+void minimpi::tools::start_stall_reporter(Process& process) {
+    static Immortal<diagnosis::StallReporter> reporter(process);
+}

@@ -1,5 +1,4 @@
-#include "libmpi/tools/tracer.hpp"
-
+// Records every MPI call for `mpirun --trace`, and sends the records to the launcher in batches.
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +8,9 @@
 #include "libmpi/comm/communicator.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/process.hpp"
+#include "libmpi/tools/tools.hpp"
 #include "oob/protocol.hpp"
+#include "support/immortal.hpp"
 
 namespace minimpi::trace {
 namespace {
@@ -44,35 +45,79 @@ std::int64_t clock_offset(oob::Client& client) {
     return offset;
 }
 
-class Tracer final : public CallObserver {
+/// What a call in progress has done so far.
+struct CallRecord {
+    const CallSite* site;
+    std::int64_t begin = 0;
+    std::uint64_t bytes = 0;
+    std::uint32_t transfers = 0;
+    std::int32_t communicator = 0;
+    std::int32_t peer = 0;
+    std::int32_t tag = 0;
+};
+
+class Tracer final : public Observer {
 public:
-    explicit Tracer(oob::Client& client) : client_(client), offset_(clock_offset(client)) {}
+    explicit Tracer(Process& process) : client_(process.client()), offset_(clock_offset(client_)) {
+        process.observe(*this, {.calls = true, .traffic = true});
+    }
 
-    void enter(CallRecord& record) override { record.begin = now(); }
+private:
+    void on_enter(const CallSite& site) override { record_of(site) = {&site, now()}; }
 
-    void leave(const CallSite& site, const CallRecord& record) override {
+    void on_leave(const CallSite& site) override {
         const std::int64_t end = now();
+        CallRecord& record = record_of(site);
         add(event_of(site, record, end));
+        record = calls_.back();
+        calls_.pop_back();
         if (finishing_ || batch_.events.size() >= events_per_batch || end - last_batch_ > between_batches) flush();
     }
+
+    void on_send(const Domain& domain, engine::Send& send, const datatypes::Layout& /*layout*/) override {
+        const Communicator& comm = Communicator::of(domain);
+        note(comm, comm.remote_group().rank_of(send.peer.name()), send.envelope.tag, send.data.size());
+    }
+
+    void on_complete(const Exchange& exchange) override {
+        const engine::Receive* receive = exchange.receive;
+        if (!receive || receive->cancelled()) return;
+        note(Communicator::of(exchange.comm), receive->envelope().source, receive->envelope().tag, receive->received());
+    }
+
+    void on_collective_start(const CollectiveCall& call) override {
+        const auto size_of = [](const datatypes::Buffer& whole, const collectives::Blocks& blocks) {
+            return blocks.number() > 0 ? blocks.size() : whole.size();
+        };
+        const collectives::Collective& data = call.arguments;
+        const std::size_t bytes =
+            std::max(size_of(data.send, data.send_blocks), size_of(data.receive, data.receive_blocks));
+        note(Communicator::of(call.comm), TraceEvent::none, TraceEvent::none, call.internal ? 0 : bytes);
+    }
+
+    /// That call ends only when mpirun has the whole record.
+    void on_last_call() override { finishing_ = true; }
 
     void flush() override {
         last_batch_ = now();
         try {
             // A forked child must leave its parent's connection alone.
-            if (!batch_.events.empty() && ::getpid() == pid_) client_.send_trace(std::move(batch_));
-            if (std::exchange(finishing_, false)) client_.await_trace_written();
+            if (!batch_.events.empty() && ::getpid() == pid_ && !orphaned_) client_.send_trace(std::move(batch_));
+            if (std::exchange(finishing_, false) && !orphaned_) client_.await_trace_written();
         } catch (const std::runtime_error&) {
             // mpirun is gone, and the job with it.
-            Call::observe(nullptr);
+            orphaned_ = true;
         }
         batch_ = {};
     }
 
-    void finish() { finishing_ = true; }
+    CallRecord& record_of(const CallSite& site) {
+        const auto found = std::ranges::find(calls_, &site, &CallRecord::site);
+        return found != calls_.end() ? *found : calls_.emplace_back(CallRecord{&site});
+    }
 
     void note(const Communicator& comm, int peer, int tag, std::size_t bytes) {
-        CallRecord& record = Call::current().record;
+        CallRecord& record = record_of(Call::current().site());
         const std::int32_t name = number_of(comm);
         const bool first = record.transfers++ == 0;
         record.bytes += bytes;
@@ -81,7 +126,6 @@ public:
         record.tag = first || record.tag == tag ? tag : TraceEvent::none;
     }
 
-private:
     std::int64_t now() const { return trace_clock() + offset_; }
 
     TraceEvent event_of(const CallSite& site, const CallRecord& record, std::int64_t end) {
@@ -135,35 +179,20 @@ private:
     const std::int64_t offset_;
     const std::int64_t started_ = now();
     std::int64_t last_batch_ = started_;
+    /// Of all threads.
+    std::vector<CallRecord> calls_;
     oob::TraceBatch batch_;
     std::unordered_map<const char*, std::int32_t> functions_;
     std::unordered_map<std::string, std::int32_t> communicators_;
     std::int32_t names_ = 0;
     std::int32_t threads_ = 0;
     bool finishing_ = false;
+    bool orphaned_ = false;
 };
 
-constinit Tracer* tracer = nullptr;
-
 }  // namespace
-
-void start(Process& process) {
-    if (!process.job().traced || tracer) return;
-    tracer = new Tracer(process.client());
-    Call::observe(tracer);
-    transfers_watched = true;
-}
-
-void finish() {
-    if (tracer) tracer->finish();
-}
-
-void note_message(const Communicator& comm, int peer, int tag, std::size_t bytes) {
-    if (tracer) tracer->note(comm, peer, tag, bytes);
-}
-
-void note_collective(const Communicator& comm, std::size_t bytes) {
-    note_message(comm, TraceEvent::none, TraceEvent::none, bytes);
-}
-
 }  // namespace minimpi::trace
+
+void minimpi::tools::start_tracer(Process& process) {
+    if (process.job().traced) static Immortal<trace::Tracer> tracer(process);
+}

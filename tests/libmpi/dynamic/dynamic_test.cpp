@@ -89,6 +89,10 @@ TEST_CASE("the failure of a spawned job is reported once, and gives the status")
     }
 }
 
+TEST_CASE("a call that needs a spawned process that has exited returns an error") {
+    CHECK(output_of(GENERATE("", "mpirun -n 1"), {"children_exit"}) == "survived\n");
+}
+
 TEST_CASE("a spawned job may go on after its parent's MPI_Finalize, but not after its death") {
     const std::string launcher = GENERATE("", "mpirun -n 1");
     CHECK(harness::sorted_lines(output_of(launcher, {"children_misbehave", "disconnected"})) ==

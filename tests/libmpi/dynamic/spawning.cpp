@@ -117,6 +117,31 @@ void children_misbehave() {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/// The children finalize and exit, and their parent goes on after each call that needs them has failed.
+void children_exit() {
+    if (parent() != MPI_COMM_NULL) return;
+    MPI_Comm children = spawn({"children_exit"}, 2);
+    MPI_Comm_set_errhandler(children, MPI_ERRORS_RETURN);
+    int number = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    for (const int child : {0, 1}) {
+        EXPECT(MPI_Recv(&number, 1, MPI_INT, child, 0, children, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+        EXPECT(MPI_Send(&number, 1, MPI_INT, child, 0, children) == MPI_ERR_PROC_ABORTED);
+        MPI_Irecv(&number, 1, MPI_INT, child, 0, children, &request);
+        EXPECT(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+        MPI_Issend(&number, 1, MPI_INT, child, 0, children, &request);
+        EXPECT(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+    }
+    int size = 0;
+    void* attached = nullptr;
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Bsend(&number, 1, MPI_INT, 0, 0, children);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    EXPECT(MPI_Buffer_flush() == MPI_ERR_PROC_ABORTED);
+    EXPECT(MPI_Buffer_detach(&attached, &size) == MPI_SUCCESS);
+    say("survived");
+}
+
 /// The child returns from MPI_Comm_disconnect and dies while a signal handler holds the parent inside that call.
 void slow_parting() {
     const bool is_parent = parent() == MPI_COMM_NULL;
@@ -184,5 +209,6 @@ Roles spawning_roles() {
             {"describe_self", describe_self},   {"several_programs", several_programs},
             {"failed_starts", failed_starts},   {"children_misbehave", children_misbehave},
             {"slow_parting", slow_parting},     {"linger", linger},
-            {"freed_requests", freed_requests}, {"spread", spread}};
+            {"freed_requests", freed_requests}, {"spread", spread},
+            {"children_exit", children_exit}};
 }

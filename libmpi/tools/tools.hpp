@@ -1,0 +1,18 @@
+// The observers of a rank. Each function starts one, if it is asked for; a second call does nothing.
+#pragma once
+
+#include "libmpi/runtime/process.hpp"
+
+namespace minimpi::tools {
+
+/// Tells the launcher what `process` waits for: when a wait has stalled, and when it is asked while it waits. It also
+/// gives up waits that only processes of other jobs could end, which have exited.
+void start_stall_reporter(Process& process);
+
+/// `mpirun --check`.
+void start_checker(Process& process);
+
+/// `mpirun --trace`. Recording starts with the current call.
+void start_tracer(Process& process);
+
+}  // namespace minimpi::tools
