@@ -10,19 +10,19 @@
 
 namespace minimpi::oob {
 
-/// Ranks of a job, kept as runs, so that all ranks of a large job take eight bytes.
+/// Ranks of a job, kept as ranges, so that all ranks of a large job take eight bytes.
 struct RankSet {
     /// Both ends are included.
-    struct Run {
+    struct Range {
         std::int32_t first = 0;
         std::int32_t last = 0;
 
-        auto operator<=>(const Run&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+        auto operator<=>(const Range&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
         static auto fields(auto& self) { return std::tie(self.first, self.last); }
     };
 
     /// Ascending, with gaps between them.
-    std::vector<Run> runs;
+    std::vector<Range> ranges;
 
     /// `ranks` may be in any order, and may repeat.
     static RankSet of(std::vector<int> ranks);
@@ -30,7 +30,7 @@ struct RankSet {
     void add(const RankSet& other);
     RankSet without(int rank) const;
 
-    bool empty() const { return runs.empty(); }
+    bool empty() const { return ranges.empty(); }
     int size() const;
     bool contains(int rank) const;
     std::vector<int> list() const;
@@ -42,8 +42,8 @@ struct RankSet {
     std::string describe() const;
 
     bool operator==(const RankSet&) const = default;
-    bool operator<(const RankSet& other) const { return runs < other.runs; }
-    static auto fields(auto& self) { return std::tie(self.runs); }
+    bool operator<(const RankSet& other) const { return ranges < other.ranges; }
+    static auto fields(auto& self) { return std::tie(self.ranges); }
 };
 
 /// Something that has to happen before a wait can end. See libmpi/engine/observer.hpp.

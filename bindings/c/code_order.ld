@@ -7,7 +7,7 @@ SECTIONS
         /* A small message or collective. A rank that shares its core finds the TLB empty at each turn, and every page
            that it touches costs as much as some hundred instructions. */
         *(.text.*6Engine4wait* .text.*6Engine4test* .text.*6Engine8progress* .text.*6Engine8on_frame* .text.*7Backoff*)
-        *(.text.*Transport4poll* .text.*10ShmChannel* .text.*5Alarm* .text.*neighbours_may_sleep*)
+        *(.text.*Transport4poll* .text.*10ShmChannel* .text.*5Waker* .text.*neighbours_may_sleep*)
         *(.text.*7Inbound8on_frame* .text.*11RequestList*)
         *(.text.PMPI_Send .text.PMPI_Recv .text.PMPI_Isend .text.PMPI_Irecv)
         *(.text.PMPI_Barrier .text.PMPI_Allreduce .text.PMPI_Bcast)

@@ -1,3 +1,4 @@
+// Communicators: two groups, a context that keeps their messages apart from all others, and what is cached on them.
 #pragma once
 
 #include <mpi.h>

@@ -1,3 +1,4 @@
+// Groups, and the sessions and process sets that they derive from.
 #pragma once
 
 #include <mpi.h>

@@ -1,3 +1,4 @@
+// What a message is matched by, and a hash index over it.
 #pragma once
 
 #include <mpi.h>

@@ -1,3 +1,4 @@
+// Error handlers, and the route by which an error finds the one that it belongs to.
 #pragma once
 
 #include <mpi.h>

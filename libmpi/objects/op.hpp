@@ -1,3 +1,4 @@
+// Reduction operations, predefined or the user's, and their pairing with a datatype.
 #pragma once
 
 #include <mpi.h>

@@ -63,7 +63,7 @@ std::string OtherJobs::describe(ProcessName process) const {
 
 void OtherJobs::connect(JobId job) {
     std::unique_lock lock(mutex_);
-    Acquaintance& other = jobs_[job];
+    OtherJob& other = jobs_[job];
     ++other.communicators;
     const std::string failure = other.failure;
     lock.unlock();
@@ -91,7 +91,7 @@ void OtherJobs::on_failure(JobId job, int code, const std::string& reason) {
     // so the report that names the cause still comes first.
     constexpr std::chrono::seconds time_to_part(1);
     std::unique_lock lock(mutex_);
-    Acquaintance& other = jobs_[job];
+    OtherJob& other = jobs_[job];
     other.failure = reason;
     parted_.wait_for(lock, time_to_part, [&] { return other.partings == 0; });
     const bool connected = using_mpi_ && other.communicators > 0;

@@ -1,3 +1,4 @@
+// Processes of spawned and connected jobs: how they are reached, and what their failure does to this job.
 #pragma once
 
 #include <condition_variable>
@@ -11,7 +12,7 @@
 
 namespace minimpi {
 
-/// All that a process of another job needs to know about this one.
+/// A business card: all that a process of another job needs to know about this one.
 struct Card {
     ProcessName name;
     std::string program;
@@ -66,7 +67,7 @@ public:
     bool using_mpi() const;
 
 private:
-    struct Acquaintance {
+    struct OtherJob {
         Secret secret{};
         int communicators = 0;
         int partings = 0;
@@ -89,7 +90,7 @@ private:
     mutable std::mutex mutex_;
     std::condition_variable parted_;
     std::map<ProcessName, Card> cards_;
-    std::map<JobId, Acquaintance> jobs_;
+    std::map<JobId, OtherJob> jobs_;
     bool using_mpi_ = true;
 };
 

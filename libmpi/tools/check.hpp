@@ -56,12 +56,12 @@ public:
     ListNode<PendingExchange> link;
 
 private:
-    struct Stretch {
+    struct Extent {
         std::uintptr_t end;
         const PendingExchange* owner;
     };
-    /// The memory of all pending receives, by its start. No two stretches overlap.
-    using Occupied = std::map<std::uintptr_t, Stretch>;
+    /// The memory of all pending receives, by its start. No two extents overlap.
+    using Occupied = std::map<std::uintptr_t, Extent>;
 
     static Occupied& occupied();
     void occupy(std::uintptr_t start, std::size_t size);
@@ -75,7 +75,7 @@ private:
     const engine::Receive* receive_;
     CallSite origin_;
     std::size_t checksum_ = 0;
-    std::vector<Occupied::iterator> stretches_;
+    std::vector<Occupied::iterator> extents_;
     bool abandoned_ = false;
 };
 

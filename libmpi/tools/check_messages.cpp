@@ -46,14 +46,14 @@ PendingExchange::~PendingExchange() {
 }
 
 PendingExchange::Occupied& PendingExchange::occupied() {
-    static Immortal<Occupied> stretches;
-    return *stretches;
+    static Immortal<Occupied> extents;
+    return *extents;
 }
 
 void PendingExchange::occupy(std::uintptr_t start, std::size_t size) {
     const auto behind = occupied().lower_bound(start + size);
     if (behind == occupied().begin() || std::prev(behind)->second.end <= start) {
-        return stretches_.push_back(occupied().emplace_hint(behind, start, Stretch{start + size, this}));
+        return extents_.push_back(occupied().emplace_hint(behind, start, Extent{start + size, this}));
     }
     const PendingExchange& other = *std::prev(behind)->second.owner;
     if (&other == this) report(text("the datatype of {} names the same memory twice", describe_receive()), {origin_});
@@ -63,7 +63,7 @@ void PendingExchange::occupy(std::uintptr_t start, std::size_t size) {
 }
 
 void PendingExchange::vacate() {
-    for (const auto stretch : std::exchange(stretches_, {})) occupied().erase(stretch);
+    for (const auto extent : std::exchange(extents_, {})) occupied().erase(extent);
 }
 
 void PendingExchange::abandon() {

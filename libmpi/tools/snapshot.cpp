@@ -86,9 +86,9 @@ public:
     /// Also ends a wait that has no requests.
     void end_request() {
         if (pending_.empty()) unknown("");
-        Gist gist;
-        for (const Need& need : pending_) gist.emplace(need.kind, need.any, need.number, need.context, need.ranks);
-        const bool is_new = gists_.insert(std::move(gist)).second;
+        Summary summary;
+        for (const Need& need : pending_) summary.emplace(need.kind, need.any, need.number, need.context, need.ranks);
+        const bool is_new = summaries_.insert(std::move(summary)).second;
         if (is_new || snapshot_.needs.size() < needs_always_kept) {
             snapshot_.needs.insert(snapshot_.needs.end(), pending_.begin(), pending_.end());
         } else {
@@ -99,7 +99,7 @@ public:
 
 private:
     /// What a proof can use of a request.
-    using Gist = std::set<std::tuple<Need::Kind, bool, std::uint64_t, engine::Context, oob::RankSet>>;
+    using Summary = std::set<std::tuple<Need::Kind, bool, std::uint64_t, engine::Context, oob::RankSet>>;
 
     static Need on(const Communicator& comm, Need::Kind kind) {
         return {.kind = kind, .communicator = comm.printable_name(), .context = comm.context()};
@@ -140,7 +140,7 @@ private:
     Process& process_;
     std::int32_t request_ = Need::none;
     std::vector<Need> pending_;
-    std::set<Gist> gists_;
+    std::set<Summary> summaries_;
 };
 
 using Communicators = std::map<engine::Context, const Communicator*>;
@@ -170,7 +170,7 @@ std::vector<oob::Unreceived> unreceived_messages(const engine::Engine& engine, c
     std::vector<oob::Unreceived> list;
     for (const Need& need : needs) {
         if (need.ranks.size() != 1) continue;
-        if (auto entry = by_sender.extract(need.ranks.runs[0].first)) list.push_back(std::move(entry.mapped()));
+        if (auto entry = by_sender.extract(need.ranks.ranges[0].first)) list.push_back(std::move(entry.mapped()));
     }
     for (auto& entry : by_sender) list.push_back(std::move(entry.second));
     list.resize(std::min(list.size(), most_unreceived));

@@ -23,9 +23,9 @@ namespace minimpi::diagnosis {
 namespace {
 
 /// Finds a departed process without which the wait cannot end.
-class Absentees final : public Needs {
+class DepartedPeers final : public Needs {
 public:
-    explicit Absentees(Process& process) : process_(process) {}
+    explicit DepartedPeers(Process& process) : process_(process) {}
 
     void send(const engine::Send& send, const Domain& /*comm*/) override {
         if (send.stage() != engine::Send::Stage::idle) calls(Of::all, {&send.peer.name(), 1}, {});
@@ -90,12 +90,12 @@ private:
 
 /// Ends the job if only departed processes could end the wait. No other thread may be able to.
 void refuse_hopeless_wait(Process& process, Explanation explain) {
-    Absentees absentees(process);
-    explain(absentees);
-    if (const std::optional<ProcessName> absentee = absentees.verdict()) {
+    DepartedPeers departed(process);
+    explain(departed);
+    if (const std::optional<ProcessName> peer = departed.verdict()) {
         Process::abort(MPI_ERR_PROC_ABORTED,
                        text("waits in {} for {}, which has exited", Call::current().site().function,
-                            process.other_jobs().describe(*absentee)));
+                            process.other_jobs().describe(*peer)));
     }
 }
 

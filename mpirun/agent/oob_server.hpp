@@ -1,3 +1,4 @@
+// The agent's end of the ranks' out-of-band connections, and the services behind it: contacts, names and relays.
 #pragma once
 
 #include <deque>

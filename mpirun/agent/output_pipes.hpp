@@ -1,3 +1,4 @@
+// The pipes that carry the ranks' output to their agent, which stay open while any descendant may write to them.
 #pragma once
 
 #include <array>

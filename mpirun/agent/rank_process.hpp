@@ -1,3 +1,4 @@
+// One rank as a child process of its agent: finding its program, starting it, and signalling it.
 #pragma once
 
 #include <stdexcept>

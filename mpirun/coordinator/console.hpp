@@ -1,3 +1,4 @@
+// mpirun's own standard streams: the ranks' output, merged by whole lines, and the input of one rank.
 #pragma once
 
 #include <ctime>

@@ -1,3 +1,4 @@
+// What ranks publish for each other to look up: contact data and service names.
 #pragma once
 
 #include <map>

@@ -102,7 +102,7 @@ private:
             path.push_back(*next);
             const RankSet& awaited = graph_.awaited_by(*next);
             next = suspects_.end();
-            for (const RankSet::Run run : awaited.runs) {
+            for (const RankSet::Range run : awaited.ranges) {
                 const auto found = std::ranges::lower_bound(suspects_, run.first);
                 if (next == suspects_.end() && found != suspects_.end() && *found <= run.last) next = found;
             }

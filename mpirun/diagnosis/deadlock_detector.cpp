@@ -12,7 +12,7 @@ namespace {
 /// Ranks tend to stall together, and one review serves for all of them.
 constexpr Seconds time_to_gather{0.05};
 constexpr Seconds time_between_surveys{0.4};
-constexpr Seconds time_for_findings{8};
+constexpr Seconds time_for_host_states{8};
 
 }  // namespace
 
@@ -33,7 +33,7 @@ void DeadlockDetector::hear(RankWaits news) {
 
 void DeadlockDetector::hear(RankExited news) {
     evidence_.add_exit(news.rank);
-    // An agent whose last rank exits sends no findings any more.
+    // An agent whose last rank exits sends no state any more.
     hear(HostState{job_state_survey_, {{news.rank, RankState::Phase::exited}}});
     // Until a rank has stalled, as none does in most jobs, there is nothing to review.
     if (!overdue_ && !without_progress_.running()) return;
@@ -89,10 +89,10 @@ void DeadlockDetector::report_deadlock() {
 
 void DeadlockDetector::check_standstill() {
     if (!overdue_ || warned_) return;
-    const GlobalSnapshot scene = evidence_.confirmed();
+    const GlobalSnapshot global = evidence_.confirmed();
     // A server may be idle for as long as it likes.
     const auto serves = [](const oob::Snapshot* wait) { return wait && wait->call == "MPI_Comm_accept"; };
-    if (!at_standstill(scene) || std::ranges::any_of(scene.waits, serves)) return;
+    if (!at_standstill(global) || std::ranges::any_of(global.waits, serves)) return;
     warned_ = true;
     const auto report = [this, of_all = bool(at_standstill_)](const JobState& state) {
         if (of_all) return at_standstill_(summary(state));
@@ -118,12 +118,12 @@ void DeadlockDetector::begin_job_state() {
     }
     job_state_survey_ = evidence_.begin_survey();
     handlers_.broadcast(Collect{job_state_survey_, orders_.front().expected});
-    job_state_limit_.start(time_for_findings, [this] { finish_job_state(); });
+    job_state_limit_.start(time_for_host_states, [this] { finish_job_state(); });
 }
 
-void DeadlockDetector::hear(HostState findings) {
-    if (orders_.empty() || findings.survey != job_state_survey_) return;
-    for (RankState& state : findings.ranks) job_state_.ranks.at(state.rank) = std::move(state);
+void DeadlockDetector::hear(HostState host) {
+    if (orders_.empty() || host.survey != job_state_survey_) return;
+    for (RankState& state : host.ranks) job_state_.ranks.at(state.rank) = std::move(state);
     const auto unheard_of = [](const RankState& state) { return state.phase == RankState::Phase::unheard_of; };
     if (std::ranges::none_of(job_state_.ranks, unheard_of)) finish_job_state();
 }

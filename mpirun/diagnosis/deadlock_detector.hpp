@@ -26,7 +26,7 @@ public:
 
     void hear(RankWaits news);
     void hear(RankExited news);
-    void hear(HostState findings);
+    void hear(HostState host);
 
     /// From now on, ranks that are stuck are of no interest while any other may still do something. `done` gets a
     /// report when that is proved of all, or when all have waited for as long as the warning does.

@@ -18,13 +18,13 @@ oob::Connection connection_to(const Snapshot& wait, int peer) {
 
 /// The ranks that have something under way with another waiting rank. What is under way with a rank that does not wait
 /// makes no difference: that one is live anyway, or has delivered everything before it exited.
-std::vector<bool> unsettled_ranks(const GlobalSnapshot& scene) {
-    std::vector<bool> unsettled(scene.size());
-    if (!scene.compare_frames) return unsettled;
-    for (int rank = 0; rank < scene.size(); ++rank) {
-        if (!scene.waits[rank]) continue;
-        for (const oob::Connection& here : scene.waits[rank]->connections) {
-            const Snapshot* peer = scene.waits[here.peer];
+std::vector<bool> unsettled_ranks(const GlobalSnapshot& global) {
+    std::vector<bool> unsettled(global.size());
+    if (!global.compare_frames) return unsettled;
+    for (int rank = 0; rank < global.size(); ++rank) {
+        if (!global.waits[rank]) continue;
+        for (const oob::Connection& here : global.waits[rank]->connections) {
+            const Snapshot* peer = global.waits[here.peer];
             if (!peer || peer->survey == 0) continue;
             const oob::Connection there = connection_to(*peer, rank);
             if (here.has_backlog || here.sent != there.received || here.received != there.sent) {
@@ -37,17 +37,17 @@ std::vector<bool> unsettled_ranks(const GlobalSnapshot& scene) {
 
 class Liveness {
 public:
-    explicit Liveness(const GlobalSnapshot& scene) : scene_(scene) {
-        const std::vector<bool> unsettled = unsettled_ranks(scene);
+    explicit Liveness(const GlobalSnapshot& global) : scene_(global) {
+        const std::vector<bool> unsettled = unsettled_ranks(global);
         const bool any_thread_counts =
-            std::ranges::any_of(scene.waits, [](const Snapshot* wait) { return wait && wait->threads_communicate; });
+            std::ranges::any_of(global.waits, [](const Snapshot* wait) { return wait && wait->threads_communicate; });
         const auto may_act = [&](const Snapshot& wait) {
             return wait.polling || wait.further_threads || (wait.has_threads && any_thread_counts);
         };
         std::vector<int> unfinished;
-        for (int rank = 0; rank < scene.size(); ++rank) {
-            const Snapshot* wait = scene.waits[rank];
-            const bool live = wait ? may_act(*wait) || unsettled[rank] : !scene.exited[rank];
+        for (int rank = 0; rank < global.size(); ++rank) {
+            const Snapshot* wait = global.waits[rank];
+            const bool live = wait ? may_act(*wait) || unsettled[rank] : !global.exited[rank];
             (live ? live_ : still_).insert(rank);
             if (wait && !live) suspects_.push_back(rank);
             if (wait ? !in_final_barrier(*wait) : live) unfinished.push_back(rank);
@@ -63,7 +63,7 @@ public:
 
 private:
     static bool intersect(const std::set<int>& some, const RankSet& others) {
-        return std::ranges::any_of(others.runs, [&](RankSet::Run run) {
+        return std::ranges::any_of(others.ranges, [&](RankSet::Range run) {
             const auto next = some.lower_bound(run.first);
             return next != some.end() && *next <= run.last;
         });
@@ -119,14 +119,14 @@ private:
 
 }  // namespace
 
-RankSet stuck_ranks(const GlobalSnapshot& scene) { return Liveness(scene).find_stuck(); }
+RankSet stuck_ranks(const GlobalSnapshot& global) { return Liveness(global).find_stuck(); }
 
-bool at_standstill(const GlobalSnapshot& scene) {
-    const std::vector<bool> unsettled = unsettled_ranks(scene);
-    for (int rank = 0; rank < scene.size(); ++rank) {
-        if (scene.waits[rank] ? unsettled[rank] : !scene.exited[rank]) return false;
+bool at_standstill(const GlobalSnapshot& global) {
+    const std::vector<bool> unsettled = unsettled_ranks(global);
+    for (int rank = 0; rank < global.size(); ++rank) {
+        if (global.waits[rank] ? unsettled[rank] : !global.exited[rank]) return false;
     }
-    return std::ranges::any_of(scene.waits, [](const Snapshot* wait) { return wait != nullptr; });
+    return std::ranges::any_of(global.waits, [](const Snapshot* wait) { return wait != nullptr; });
 }
 
 std::optional<bool> has_begun(const Snapshot& wait, const Need& collective) {
@@ -161,26 +161,26 @@ std::uint64_t Evidence::begin_survey() {
 }
 
 GlobalSnapshot Evidence::supposed() const {
-    GlobalSnapshot scene(records_.size());
-    scene.compare_frames = false;
-    for (int rank = 0; rank < scene.size(); ++rank) {
+    GlobalSnapshot global(records_.size());
+    global.compare_frames = false;
+    for (int rank = 0; rank < global.size(); ++rank) {
         const Record& record = records_[rank];
-        scene.exited[rank] = record.exited;
+        global.exited[rank] = record.exited;
         // A rank that has not answered has probably moved on.
-        if (record.snapshot && record.heard == survey_) scene.waits[rank] = &*record.snapshot;
+        if (record.snapshot && record.heard == survey_) global.waits[rank] = &*record.snapshot;
     }
-    return scene;
+    return global;
 }
 
 GlobalSnapshot Evidence::confirmed() const {
-    GlobalSnapshot scene(records_.size());
-    for (int rank = 0; rank < scene.size(); ++rank) {
+    GlobalSnapshot global(records_.size());
+    for (int rank = 0; rank < global.size(); ++rank) {
         const Record& record = records_[rank];
         if (record.since == survey_) continue;
-        scene.exited[rank] = record.exited;
-        if (record.snapshot && record.snapshot->survey == survey_) scene.waits[rank] = &*record.snapshot;
+        global.exited[rank] = record.exited;
+        if (record.snapshot && record.snapshot->survey == survey_) global.waits[rank] = &*record.snapshot;
     }
-    return scene;
+    return global;
 }
 
 }  // namespace minimpi::launcher

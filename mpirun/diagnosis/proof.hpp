@@ -25,10 +25,10 @@ struct GlobalSnapshot {
 };
 
 /// A proof only if all snapshots answer surveys, and all held at one moment.
-oob::RankSet stuck_ranks(const GlobalSnapshot& scene);
+oob::RankSet stuck_ranks(const GlobalSnapshot& global);
 
 /// Whether all ranks that are left wait, and nothing is under way between them.
-bool at_standstill(const GlobalSnapshot& scene);
+bool at_standstill(const GlobalSnapshot& global);
 
 /// Whether a rank has begun `collective`; nothing if its snapshot does not say.
 std::optional<bool> has_begun(const oob::Snapshot& wait, const oob::Need& collective);
@@ -38,7 +38,8 @@ bool in_final_barrier(const oob::Snapshot& wait);
 /// The latest snapshot of each rank, and what can be concluded from snapshots that were taken at different times.
 ///
 /// If a rank's snapshot arrived before a survey was sent, and the rank answers that survey from the same epoch, then it
-/// was in that state at the moment of sending. The ranks for which this holds make a true scene of that moment.
+/// was in that state at the moment of sending. The ranks for which this holds make a consistent global snapshot of that
+/// moment.
 class Evidence {
 public:
     explicit Evidence(std::size_t job_size) : records_(job_size) {}

@@ -182,15 +182,15 @@ void SnapshotCollector::conclude_when_heard() {
 
 void SnapshotCollector::conclude() {
     patience_.cancel();
-    HostState findings{collection_->request.survey, ranks_.list()};
-    for (RankState& state : findings.ranks) {
+    HostState host{collection_->request.survey, ranks_.list()};
+    for (RankState& state : host.ranks) {
         auto answer = collection_->answers.extract(state.rank);
         if (answer && state.phase == RankState::Phase::using_mpi) state.wait = std::move(answer.mapped());
     }
     collection_.reset();
-    locating_.add([this, findings = std::move(findings)]() mutable {
-        add_places(findings.ranks);
-        loop_.post([this, findings = std::move(findings)]() mutable { uplink_(std::move(findings)); });
+    locating_.add([this, host = std::move(host)]() mutable {
+        add_places(host.ranks);
+        loop_.post([this, host = std::move(host)]() mutable { uplink_(std::move(host)); });
     });
 }
 

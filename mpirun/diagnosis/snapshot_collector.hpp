@@ -1,3 +1,4 @@
+// Asks the ranks of one host what they wait for, and turns the addresses in their answers into source lines.
 #pragma once
 
 #include <functional>

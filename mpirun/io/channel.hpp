@@ -1,3 +1,4 @@
+// Messages between the coordinator and an agent, over pipes that never block the event loop.
 #pragma once
 
 #include <algorithm>

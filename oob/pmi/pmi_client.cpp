@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "oob/crash.hpp"
+#include "oob/pmi/failure_detector.hpp"
 #include "oob/pmi/process_manager.hpp"
 #include "oob/pmi/tree.hpp"
-#include "oob/pmi/watch.hpp"
 #include "support/service_thread.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
@@ -61,10 +61,10 @@ public:
         rank_ = position.rank;
         try {
             job_ = agree_on_job(*manager_, position);
-            Branches branches = join_tree(*manager_, job_);
-            shared_memory_ = std::move(branches.shared_memory);
-            watch_ = new Watch(job_, std::move(branches.lines),
-                               [this](int status, const std::string& reason) { abort(status, reason); });
+            TreeNode node = join_tree(*manager_, job_);
+            shared_memory_ = std::move(node.shared_memory);
+            detector_ = new FailureDetector(job_, std::move(node.edges),
+                                            [this](int status, const std::string& reason) { abort(status, reason); });
         } catch (const std::exception& error) {
             end_job(1, text("cannot join its job: {}", error.what()));
         }
@@ -121,7 +121,7 @@ public:
     [[noreturn]] void abort(int code, std::string_view reason) override { end_job(abort_status(code), reason); }
 
 private:
-    Watch& watch() const { return *watch_; }
+    FailureDetector& watch() const { return *detector_; }
 
     /// No launcher tells a rank that another has died before it joined.
     TimeLimit limit_joining() {
@@ -138,12 +138,12 @@ private:
 
     [[noreturn]] void end_job(int status, std::string_view reason) {
         flush_before_abort();
-        Watch* const watch = watch_;
+        FailureDetector* const watch = detector_;
         if ((!watch || watch->announce_end(status)) && !reason.empty()) {
             const std::string who = rank_ < 0 ? text("process {}", ::getpid()) : text("rank {}", rank_.load());
             // Past stdio, whose lock another thread may hold.
             const std::string line = text("MiniMPI: {} on {} {}\n", who, node_, reason);
-            [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
+            [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), edge.size());
         }
         // The news is to be everywhere before the killing starts, or a rank would report the launcher's victims.
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -156,7 +156,7 @@ private:
     const std::string node_ = node_name();
     // Any thread may end the job, also while these two are being set.
     std::atomic<int> rank_ = -1;
-    std::atomic<Watch*> watch_ = nullptr;
+    std::atomic<FailureDetector*> detector_ = nullptr;
 
     Job job_;
     UniqueFd shared_memory_;

@@ -16,7 +16,7 @@
 
 namespace minimpi::oob::pmi {
 
-void Line::send(const LineMessage& message, int attachment) {
+void TreeEdge::send(const TreeMessage& message, int attachment) {
     if (closed()) return;
     const Bytes frame = encode_frame(message);
     if (!stream_) return send_bytes(frame, attachment);
@@ -24,18 +24,18 @@ void Line::send(const LineMessage& message, int attachment) {
     send_bytes(stream_->take_output());
 }
 
-void Line::send_bytes(ByteView bytes, int attachment) {
+void TreeEdge::send_bytes(ByteView bytes, int attachment) {
     if (bytes.empty()) return;
     const ssize_t sent = attachment >= 0 ? send_with_descriptors(descriptor(), bytes, {&attachment, 1})
                                          : ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0) note_failure(errno);
 }
 
-std::optional<LineMessage> Line::receive() {
+std::optional<TreeMessage> TreeEdge::receive() {
     std::array<std::byte, 256> bytes;
     try {
         while (!closed()) {
-            if (const std::optional<ByteView> frame = frames_.next()) return wire::decode<LineMessage>(*frame);
+            if (const std::optional<ByteView> frame = frames_.next()) return wire::decode<TreeMessage>(*frame);
             const ByteSpan space = stream_ ? stream_->space() : bytes;
             const ssize_t size = receive_with_descriptors(descriptor(), space, MSG_DONTWAIT, attachments_);
             if (size < 0 && errno == EAGAIN) break;
@@ -57,10 +57,10 @@ std::optional<LineMessage> Line::receive() {
     return std::nullopt;
 }
 
-UniqueFd Line::take_attachment() { return attachments_.empty() ? UniqueFd() : std::move(attachments_.front()); }
+UniqueFd TreeEdge::take_attachment() { return attachments_.empty() ? UniqueFd() : std::move(attachments_.front()); }
 
 // A process that exits with bytes unread resets its connections.
-void Line::note_failure(int error) {
+void TreeEdge::note_failure(int error) {
     if (error != ECONNRESET && error != EPIPE) error_ = error;
 }
 
@@ -103,12 +103,12 @@ void await_any(std::vector<pollfd>& events) {
 }
 
 /// The rank that has said hello with `password`. Whoever says anything else is cut off.
-std::optional<int> hear_hello(Line& line, const Password& password) {
-    const std::optional<LineMessage> message = line.receive();
+std::optional<int> hear_hello(TreeEdge& edge, const Password& password) {
+    const std::optional<TreeMessage> message = edge.receive();
     if (!message) return std::nullopt;
     const auto* hello = std::get_if<Hello>(&*message);
     if (hello && hello->password == password) return hello->rank;
-    line.close();
+    edge.close();
     return std::nullopt;
 }
 
@@ -132,7 +132,7 @@ UniqueFd kept_alive(network::Socket socket) {
 }
 
 /// The passwords, which say who is who, travel inside it.
-Line line_between_hosts(UniqueFd socket, const Job& job) {
+TreeEdge line_between_hosts(UniqueFd socket, const Job& job) {
     return {std::move(socket), crypto::derive_secret(job.secret, "tree")};
 }
 
@@ -143,8 +143,8 @@ UniqueFd start_call(const network::Endpoint& endpoint) try {
     return {};
 }
 
-std::vector<Line> start_calls(const Job& job, const ParentAddress& parent) {
-    std::vector<Line> calls;
+std::vector<TreeEdge> start_calls(const Job& job, const ParentAddress& parent) {
+    std::vector<TreeEdge> calls;
     if (parent.machine == machine_identity()) {
         try {
             calls.emplace_back(connect_locally(parent.local_name));
@@ -164,10 +164,10 @@ std::vector<Line> start_calls(const Job& job, const ParentAddress& parent) {
 }
 
 /// Tries all addresses side by side, and keeps the call that the parent answers.
-Line call_parent(const Job& job, int rank, const ParentAddress& parent) {
-    std::vector<Line> calls = start_calls(job, parent);
+TreeEdge call_parent(const Job& job, int rank, const ParentAddress& parent) {
+    std::vector<TreeEdge> calls = start_calls(job, parent);
     std::vector<pollfd> events(calls.size(), {.events = POLLOUT});
-    while (!std::ranges::all_of(calls, &Line::closed)) {
+    while (!std::ranges::all_of(calls, &TreeEdge::closed)) {
         for (std::size_t call = 0; call < calls.size(); ++call) events[call].fd = calls[call].descriptor();
         await_any(events);
         for (std::size_t call = 0; call < calls.size(); ++call) {
@@ -203,15 +203,15 @@ public:
 
     const ParentAddress& invitation() const { return invitation_; }
 
-    void admit_children(Branches& branches) {
+    void admit_children(TreeNode& node) {
         while (!awaited_.empty()) {
             std::vector<pollfd> events{{local_.get(), POLLIN}};
             for (const UniqueFd& socket : network_.sockets) events.push_back({socket.get(), POLLIN});
             const std::size_t listeners = events.size();
-            for (const Line& caller : callers_) events.push_back({caller.descriptor(), POLLIN});
+            for (const TreeEdge& caller : callers_) events.push_back({caller.descriptor(), POLLIN});
             await_any(events);
-            for (Line& caller : callers_) hear(caller, branches);
-            std::erase_if(callers_, [](const Line& caller) { return caller.closed(); });
+            for (TreeEdge& caller : callers_) hear(caller, node);
+            std::erase_if(callers_, [](const TreeEdge& caller) { return caller.closed(); });
             for (const pollfd& listener : std::span(events).first(listeners)) {
                 if (listener.revents != 0) accept_from(listener.fd);
             }
@@ -228,18 +228,18 @@ private:
         if (!socket || (listener == local_.get() && peer_of(socket.get()).uid != ::geteuid())) return;
         if (callers_.size() >= most_silent_callers + awaited_.size()) callers_.erase(callers_.begin());
         callers_.push_back(listener == local_.get()
-                               ? Line(std::move(socket))
+                               ? TreeEdge(std::move(socket))
                                : line_between_hosts(kept_alive(network::Socket(std::move(socket))), job_));
     }
 
-    void hear(Line& caller, Branches& branches) {
+    void hear(TreeEdge& caller, TreeNode& node) {
         const std::optional<int> child = hear_hello(caller, invitation_.from_child);
         if (!child) return;
         // A child that has reached several addresses keeps the first.
         if (awaited_.erase(*child) == 0) return caller.close();
         caller.send(Hello{job_.self.rank, invitation_.from_parent},
-                    is_neighbour(*child) ? branches.shared_memory.get() : -1);
-        branches.lines.emplace(*child, std::exchange(caller, Line({})));
+                    is_neighbour(*child) ? node.shared_memory.get() : -1);
+        node.edges.emplace(*child, std::exchange(caller, TreeEdge({})));
     }
 
     const Job& job_;
@@ -247,12 +247,12 @@ private:
     ParentAddress invitation_;
     UniqueFd local_;
     network::ListeningPort network_;
-    std::vector<Line> callers_;
+    std::vector<TreeEdge> callers_;
 };
 
 }  // namespace
 
-Branches join_tree(ProcessManager& manager, const Job& job) {
+TreeNode join_tree(ProcessManager& manager, const Job& job) {
     const int self = job.self.rank;
     const std::vector<int> parents = parents_in(job);
     std::set<int> children;
@@ -265,20 +265,20 @@ Branches join_tree(ProcessManager& manager, const Job& job) {
     }
     manager.fence();
 
-    Branches branches;
+    TreeNode node;
     const int parent = parents[self];
     if (parent >= 0) {
         const auto invitation = wire::decode<ParentAddress>(get_bytes(manager, parent, "invitation"));
-        branches.lines.emplace(parent, call_parent(job, parent, invitation));
+        node.edges.emplace(parent, call_parent(job, parent, invitation));
     }
     if (parent >= 0 && job.host_of_rank[parent] == job.host_of_rank[self]) {
-        branches.shared_memory = branches.lines.at(parent).take_attachment();
-        if (!branches.shared_memory) throw std::runtime_error("too many files are open; see ulimit -n");
+        node.shared_memory = node.edges.at(parent).take_attachment();
+        if (!node.shared_memory) throw std::runtime_error("too many files are open; see ulimit -n");
     } else {
-        branches.shared_memory.reset(checked(::memfd_create("minimpi", MFD_CLOEXEC), "memfd_create"));
+        node.shared_memory.reset(checked(::memfd_create("minimpi", MFD_CLOEXEC), "memfd_create"));
     }
-    if (doors) doors->admit_children(branches);
-    return branches;
+    if (doors) doors->admit_children(node);
+    return node;
 }
 
 }  // namespace minimpi::oob::pmi

@@ -34,23 +34,23 @@ struct Ending {
 };
 
 /// EnterBarrier goes up, and speaks for all ranks below its sender. Release goes down.
-using LineMessage = std::variant<Hello, UsingMpi, EnterBarrier, Release, Ending>;
+using TreeMessage = std::variant<Hello, UsingMpi, EnterBarrier, Release, Ending>;
 
-/// No call waits: a line carries a few bytes in all.
-class Line {
+/// No call waits: an edge carries a few bytes in all.
+class TreeEdge {
 public:
     /// Within a host.
-    explicit Line(UniqueFd socket) : socket_(std::move(socket)) {}
+    explicit TreeEdge(UniqueFd socket) : socket_(std::move(socket)) {}
     /// Between hosts: encrypted and authenticated, and without attachments.
-    Line(UniqueFd socket, const Secret& secret) : socket_(std::move(socket)), stream_(std::in_place, secret) {}
+    TreeEdge(UniqueFd socket, const Secret& secret) : socket_(std::move(socket)), stream_(std::in_place, secret) {}
 
     int descriptor() const { return socket_.get(); }
 
-    /// A failure shows when the line is next read.
-    void send(const LineMessage& message, int attachment = -1);
+    /// A failure shows when the edge is next read.
+    void send(const TreeMessage& message, int attachment = -1);
 
-    /// The next message, if a whole one has come. The line is closed when it ends, fails or carries anything else.
-    std::optional<LineMessage> receive();
+    /// The next message, if a whole one has come. The edge is closed when it ends, fails or carries anything else.
+    std::optional<TreeMessage> receive();
 
     /// The descriptor that came with a message; empty if none did.
     UniqueFd take_attachment();
@@ -58,7 +58,7 @@ public:
     bool closed() const { return !socket_; }
     void close() { socket_.reset(); }
 
-    /// The errno value if the network failed, EBADMSG if it damaged a message, and 0 if the other side closed the line.
+    /// The errno value if the network failed, EBADMSG if it damaged a message, and 0 if the other side closed the edge.
     int error() const { return error_; }
 
 private:
@@ -72,14 +72,14 @@ private:
     int error_ = 0;
 };
 
-struct Branches {
+struct TreeNode {
     /// By the rank at the other end. The parent's is the only one below this rank's own.
-    std::map<int, Line> lines;
+    std::map<int, TreeEdge> edges;
     /// Made by the host's first rank.
     UniqueFd shared_memory;
 };
 
 /// Called by all ranks. Waits without limit for children that do not call. Throws std::runtime_error.
-Branches join_tree(ProcessManager& manager, const Job& job);
+TreeNode join_tree(ProcessManager& manager, const Job& job);
 
 }  // namespace minimpi::oob::pmi

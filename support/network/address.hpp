@@ -1,3 +1,4 @@
+// IP addresses and subnets, and this host's network interfaces.
 #pragma once
 
 #include <sys/socket.h>

@@ -34,10 +34,10 @@ Snapshot in_collective(const Ranks& members, bool synchronising) {
 Snapshot finalizes() { return waits_for({{.kind = Need::Kind::final_barrier}}); }
 
 Ranks stuck(const Waits& waits, const Ranks& exited = {}) {
-    GlobalSnapshot scene(waits.size());
-    for (int rank = 0; rank < scene.size(); ++rank) scene.waits[rank] = waits[rank] ? &*waits[rank] : nullptr;
-    for (const int rank : exited) scene.exited[rank] = true;
-    return stuck_ranks(scene).list();
+    GlobalSnapshot global(waits.size());
+    for (int rank = 0; rank < global.size(); ++rank) global.waits[rank] = waits[rank] ? &*waits[rank] : nullptr;
+    for (const int rank : exited) global.exited[rank] = true;
+    return stuck_ranks(global).list();
 }
 
 }  // namespace

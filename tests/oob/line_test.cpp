@@ -15,7 +15,7 @@ struct TappedLine {
     explicit TappedLine(const Secret& secret) {
         std::array<int, 2> ends{};
         checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), "socketpair");
-        line = Line(UniqueFd(ends[0]), secret);
+        line = TreeEdge(UniqueFd(ends[0]), secret);
         network.reset(ends[1]);
     }
 
@@ -25,12 +25,12 @@ struct TappedLine {
         return bytes;
     }
 
-    std::optional<LineMessage> deliver(ByteView bytes) {
+    std::optional<TreeMessage> deliver(ByteView bytes) {
         send_fully(network.get(), bytes);
         return line.receive();
     }
 
-    Line line{{}};
+    TreeEdge line{{}};
     UniqueFd network;
 };
 

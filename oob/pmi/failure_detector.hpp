@@ -1,6 +1,6 @@
 // Does along the tree what agents do under mpirun: notices a lost rank, spreads the end of a failed job, and runs the
 // final barrier. srun lets the other tasks run on when one dies, and a rank may compute for an hour, so this has a
-// thread, which sleeps until a line has news.
+// thread, which sleeps until an edge has news.
 #pragma once
 
 #include <condition_variable>
@@ -14,14 +14,14 @@
 namespace minimpi::oob::pmi {
 
 /// At most one in a process, never destroyed. Safe from any thread.
-class Watch {
+class FailureDetector {
 public:
-    /// Runs on the watch's thread, and ends the process. `reason` is empty if another rank has given it.
+    /// Runs on the detector's thread, and ends the process. `reason` is empty if another rank has given it.
     using EndJob = std::function<void(int status, const std::string& reason)>;
 
     /// `job` outlives this. Throws std::system_error.
-    Watch(const Job& job, std::map<int, Line> lines, EndJob end_job);
-    Watch(const Watch&) = delete;
+    FailureDetector(const Job& job, std::map<int, TreeEdge> edges, EndJob end_job);
+    FailureDetector(const FailureDetector&) = delete;
 
     void set_using_mpi(bool using_mpi);
 
@@ -37,13 +37,13 @@ public:
     /// Waits until the ranks below this one have exited. Its own exit would cut them off from the others.
     void outlast_children();
 
-    /// Whether this process descends from one that has a watch, and so is no rank itself.
+    /// Whether this process descends from one that has a detector, and so is no rank itself.
     static bool runs_in_an_ancestor();
 
 private:
     struct TreeNeighbour {
         int rank;
-        Line line;
+        TreeEdge edge;
         bool using_mpi = true;
         bool in_barrier = false;
     };
@@ -57,12 +57,12 @@ private:
 
     void run();
     void await_news();
-    std::optional<Failure> hear(TreeNeighbour& relative);
-    Failure loss_of(const TreeNeighbour& relative) const;
+    std::optional<Failure> hear(TreeNeighbour& neighbour);
+    Failure loss_of(const TreeNeighbour& neighbour) const;
     void advance_barrier();
     void release();
-    void tell_all(const LineMessage& message);
-    bool is_child(const TreeNeighbour& relative) const { return relative.rank > job_.self.rank; }
+    void tell_all(const TreeMessage& message);
+    bool is_child(const TreeNeighbour& neighbour) const { return neighbour.rank > job_.self.rank; }
 
     const Job& job_;
     const EndJob end_job_;
@@ -70,8 +70,8 @@ private:
 
     std::mutex mutex_;
     std::condition_variable news_;
-    /// The parent, if any, comes first. Only the watch's thread closes their lines.
-    std::vector<TreeNeighbour> relatives_;
+    /// The parent, if any, comes first. Only the detector's thread closes their edges.
+    std::vector<TreeNeighbour> neighbours_;
     bool using_mpi_ = true;
     bool in_barrier_ = false;
     bool past_barrier_ = false;
