@@ -6,7 +6,6 @@
 
 #include "support/bytes.hpp"
 #include "support/copy.hpp"
-#include "support/handover.hpp"
 #include "support/shared_arena.hpp"
 #include "tests/harness/catch.hpp"
 
@@ -71,16 +70,16 @@ TEST_CASE("freed regions are used again, as zeros, whoever freed them and in wha
     CHECK(arenas[1].allocate(100 * MiB) == first);
 }
 
-TEST_CASE("a handover copies exactly its range in both of its ways") {
-    Bytes from(3 * Handover::smallest);
+TEST_CASE("copy_past_caches writes exactly its range, at every length and alignment") {
+    constexpr std::size_t shortest = 256;
+    Bytes from(2 * KiB);
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 255 + 1);
-    Handover handover;
     for (std::size_t turn = 0; turn < 1100; ++turn) {
         const std::size_t shift = turn % 67;
-        const std::size_t size = Handover::smallest + turn;
+        const std::size_t size = shortest + turn;
         Bytes copied(from.size());
         Bytes expected(from.size());
-        handover.copy(copied.data() + shift, from.data() + 5, size);
+        copy_past_caches(copied.data() + shift, from.data() + 5, size);
         std::memcpy(expected.data() + shift, from.data() + 5, size);
         REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
     }

@@ -1,5 +1,4 @@
-// How a buffer is cut and claimed. Each chunk is copied by the one side that claimed it, and the receiver ends the
-// transfer.
+// How a buffer is cut and claimed. Each chunk is copied by the side that claimed it, and the receiver ends a transfer.
 #include "transports/shm/single_copy.hpp"
 
 #include <sys/prctl.h>

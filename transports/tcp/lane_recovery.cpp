@@ -1,7 +1,6 @@
 // The part of a LaneDriver that gets, judges and replaces its connections, on the service thread.
 //
-// While a connection is wanted, this side calls, asks the peer to call, and counts the time. Only progress stops the
-// count.
+// While a connection is wanted, this side calls, asks the peer to call, and counts the time. Only progress stops that.
 #include <algorithm>
 
 #include "support/log.hpp"

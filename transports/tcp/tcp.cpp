@@ -34,8 +34,9 @@ Terms choose_terms(const Settings& settings, const Contact& own) {
     return {.plain = !settings.tcp_encryption, .aes = !own.interfaces.empty() && crypto::has_fast_aes()};
 }
 
-/// While the rank spins and one lane has all the traffic, its socket leaves the epoll set and is read directly. This
-/// saves a sixth of a short message's latency: a system call at the receiver, and epoll's wake-up at the sender.
+/// While the rank spins and one lane has all the traffic, its socket leaves the epoll set and is read directly. That
+/// saves a system call at the receiver, and epoll's wake-up at the sender. Without it, an 8-byte ping-pong over
+/// loopback takes over a fifth longer.
 class BusyPoller {
 public:
     /// The lane to read in this poll; null if it is the turn of the epoll set.
