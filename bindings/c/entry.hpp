@@ -19,6 +19,9 @@
 
 /// For a call that takes nanoseconds: compiles all that it does on its usual way into one function. Handing structures
 /// from helper to helper would cost as much again, since compilers store them as words and load them as vectors.
+/// Such a load waits for all earlier stores, and one of those is to a line that the receiver holds. For the same reason
+/// the rare branches of these calls are given copies of the arguments, and their local structures are not `const`:
+/// otherwise GCC 12 keeps them in memory.
 #define MINIMPI_FAST_ENTRY extern "C" [[gnu::visibility("default"), gnu::flatten]]
 
 /// Makes the MPI_ function a weak alias of the PMPI_ one, so that a profiling library can override it.
