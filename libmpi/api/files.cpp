@@ -1,7 +1,7 @@
 // The bodies of bindings/table/files.table.
 #include "libmpi/api/buffers.hpp"
-#include "libmpi/io/forms.hpp"
-#include "libmpi/io/outcome.hpp"
+#include "libmpi/io/access.hpp"
+#include "libmpi/io/agreement.hpp"
 
 namespace minimpi::api {
 namespace {
@@ -85,54 +85,55 @@ void file_seek_shared(File& file, MPI_Offset offset, int whence) { file.seek_sha
 MPI_Offset file_get_position(const File& file) { return file.individual_pointer; }
 MPI_Offset file_get_position_shared(File& file) { return file.shared_pointer().advance(0); }
 
-// Reading and writing: twelve manners of access, each blocking, nonblocking or split.
+// Reading and writing: twelve kinds of access, each blocking, nonblocking or split.
 
+using io::AccessDirection;
+using io::AccessKind;
 using io::Coordination;
-using io::Direction;
-using io::Manner;
 using io::Positioning;
 
-constexpr Manner read_at{Direction::read, Positioning::explicit_offset, Coordination::independent};
-constexpr Manner read_at_all{Direction::read, Positioning::explicit_offset, Coordination::collective};
-constexpr Manner read_next{Direction::read, Positioning::individual_pointer, Coordination::independent};
-constexpr Manner read_all{Direction::read, Positioning::individual_pointer, Coordination::collective};
-constexpr Manner read_shared{Direction::read, Positioning::shared_pointer, Coordination::independent};
-constexpr Manner read_ordered{Direction::read, Positioning::shared_pointer, Coordination::collective};
-constexpr Manner write_at{Direction::write, Positioning::explicit_offset, Coordination::independent};
-constexpr Manner write_at_all{Direction::write, Positioning::explicit_offset, Coordination::collective};
-constexpr Manner write_next{Direction::write, Positioning::individual_pointer, Coordination::independent};
-constexpr Manner write_all{Direction::write, Positioning::individual_pointer, Coordination::collective};
-constexpr Manner write_shared{Direction::write, Positioning::shared_pointer, Coordination::independent};
-constexpr Manner write_ordered{Direction::write, Positioning::shared_pointer, Coordination::collective};
+constexpr AccessKind read_at{AccessDirection::read, Positioning::explicit_offset, Coordination::independent};
+constexpr AccessKind read_at_all{AccessDirection::read, Positioning::explicit_offset, Coordination::collective};
+constexpr AccessKind read_next{AccessDirection::read, Positioning::individual_pointer, Coordination::independent};
+constexpr AccessKind read_all{AccessDirection::read, Positioning::individual_pointer, Coordination::collective};
+constexpr AccessKind read_shared{AccessDirection::read, Positioning::shared_pointer, Coordination::independent};
+constexpr AccessKind read_ordered{AccessDirection::read, Positioning::shared_pointer, Coordination::collective};
+constexpr AccessKind write_at{AccessDirection::write, Positioning::explicit_offset, Coordination::independent};
+constexpr AccessKind write_at_all{AccessDirection::write, Positioning::explicit_offset, Coordination::collective};
+constexpr AccessKind write_next{AccessDirection::write, Positioning::individual_pointer, Coordination::independent};
+constexpr AccessKind write_all{AccessDirection::write, Positioning::individual_pointer, Coordination::collective};
+constexpr AccessKind write_shared{AccessDirection::write, Positioning::shared_pointer, Coordination::independent};
+constexpr AccessKind write_ordered{AccessDirection::write, Positioning::shared_pointer, Coordination::collective};
 
 io::TypedBuffer typed(const BufferArguments& data) { return {data.checked(), &data.checked_type()}; }
 
-void access_at(Manner manner, File& file, MPI_Offset offset, const BufferArguments& data, MPI_Status* status) {
+void access_at(AccessKind kind, File& file, MPI_Offset offset, const BufferArguments& data, MPI_Status* status) {
     const auto check = [&] { return typed(data); };
-    io::access(file, manner, offset, check, status);
+    io::access(file, kind, offset, check, status);
 }
 
-void start_access_at(Manner manner, File& file, MPI_Offset offset, const BufferArguments& data, MPI_Request* request) {
-    MPI_Request started = io::start_access(file, manner, offset, [&] {
+void start_access_at(AccessKind kind, File& file, MPI_Offset offset, const BufferArguments& data,
+                     MPI_Request* request) {
+    MPI_Request started = io::start_access(file, kind, offset, [&] {
         pointee(request, "request") = MPI_REQUEST_NULL;
         return typed(data);
     });
     *request = started;
 }
 
-void begin_access_at(Manner manner, File& file, MPI_Offset offset, const BufferArguments& data) {
-    io::begin_split_access(file, manner, offset, [&] { return typed(data); });
+void begin_access_at(AccessKind kind, File& file, MPI_Offset offset, const BufferArguments& data) {
+    io::begin_split_access(file, kind, offset, [&] { return typed(data); });
 }
 
-void access(Manner manner, File& file, const BufferArguments& data, MPI_Status* status) {
-    access_at(manner, file, 0, data, status);
+void access(AccessKind kind, File& file, const BufferArguments& data, MPI_Status* status) {
+    access_at(kind, file, 0, data, status);
 }
 
-void start_access(Manner manner, File& file, const BufferArguments& data, MPI_Request* request) {
-    start_access_at(manner, file, 0, data, request);
+void start_access(AccessKind kind, File& file, const BufferArguments& data, MPI_Request* request) {
+    start_access_at(kind, file, 0, data, request);
 }
 
-void begin_access(Manner manner, File& file, const BufferArguments& data) { begin_access_at(manner, file, 0, data); }
+void begin_access(AccessKind kind, File& file, const BufferArguments& data) { begin_access_at(kind, file, 0, data); }
 void end_access(File& file, const void* /*buf*/, MPI_Status* status) { io::end_split_access(file, status); }
 
 }  // namespace

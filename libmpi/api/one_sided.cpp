@@ -1,4 +1,4 @@
-// The bodies of bindings/table/one_sided.table. Each describes a transfer, and starts it with or without a request.
+// The bodies of bindings/table/one_sided.table. Each describes an operation, and starts it with or without a request.
 #include <array>
 
 #include "libmpi/api/buffers.hpp"
@@ -7,15 +7,17 @@ namespace minimpi::api {
 namespace {
 
 using datatypes::Primitive;
-using rma::Place;
+using rma::TargetPlace;
 using rma::Update;
 
-constexpr auto without_request = [](rma::Window& window, const rma::Transfer& transfer) { window.start(transfer); };
-constexpr auto with_request = [](rma::Window& window, const rma::Transfer& transfer) {
-    return window.start_with_request(transfer);
+constexpr auto without_request = [](rma::Window& window, const rma::RmaOperation& operation) {
+    window.start(operation);
+};
+constexpr auto with_request = [](rma::Window& window, const rma::RmaOperation& operation) {
+    return window.start_with_request(operation);
 };
 
-Place target_place(int rank, MPI_Aint displacement, MPI_Count count, const Datatype& type) {
+TargetPlace target_place(int rank, MPI_Aint displacement, MPI_Count count, const Datatype& type) {
     if (MPI_Count bytes = 0; __builtin_mul_overflow(count, static_cast<MPI_Count>(type.layout().size()), &bytes)) {
         fail(MPI_ERR_COUNT, "target_count is {}, which makes more bytes than can be addressed", count);
     }
@@ -23,7 +25,8 @@ Place target_place(int rank, MPI_Aint displacement, MPI_Count count, const Datat
 }
 
 /// As in a send and its receive, the data must fit where it goes.
-std::size_t fitting_size(const Place& place, std::size_t size, const char* from, std::size_t room, const char* to) {
+std::size_t fitting_size(const TargetPlace& place, std::size_t size, const char* from, std::size_t room,
+                         const char* to) {
     if (size > room && place.rank != MPI_PROC_NULL) {
         fail(MPI_ERR_TRUNCATE, "the {} has {} bytes, but the {} has room for {}", from, size, to, room);
     }
@@ -32,21 +35,21 @@ std::size_t fitting_size(const Place& place, std::size_t size, const char* from,
 
 [[gnu::always_inline]] inline auto put(auto start, const Buffer& origin, int rank, MPI_Aint displacement,
                                        MPI_Count count, const Datatype& type, rma::Window& window) {
-    Place place = target_place(rank, displacement, count, type);
+    TargetPlace place = target_place(rank, displacement, count, type);
     const std::size_t size = fitting_size(place, origin.size(), "origin", place.size(), "target");
     return start(window, {place, {Update::Kind::replace}, /*atomic=*/false, size, &origin, nullptr});
 }
 
 [[gnu::always_inline]] inline auto get(auto start, const Buffer& origin, int rank, MPI_Aint displacement,
                                        MPI_Count count, const Datatype& type, rma::Window& window) {
-    Place place = target_place(rank, displacement, count, type);
+    TargetPlace place = target_place(rank, displacement, count, type);
     const std::size_t size = fitting_size(place, place.size(), "target", origin.size(), "origin");
     return start(window, {place, {Update::Kind::keep}, /*atomic=*/false, size, nullptr, &origin});
 }
 
 // Accumulates.
 
-Update checked_update(MPI_Op handle, const Place& place, const Buffer* origin) {
+Update checked_update(MPI_Op handle, const TargetPlace& place, const Buffer* origin) {
     const std::optional<Primitive> element = place.layout->primitive();
     if (handle == MPI_REPLACE || handle == MPI_NO_OP) {
         return {handle == MPI_REPLACE ? Update::Kind::replace : Update::Kind::keep, element.value_or(Primitive::byte)};
@@ -71,7 +74,7 @@ Update checked_update(MPI_Op handle, const Place& place, const Buffer* origin) {
     return {Update::Kind::combine, *element, *op.operation()};
 }
 
-std::size_t accumulated_size(const Place& place, const Buffer& origin, const Update& update) {
+std::size_t accumulated_size(const TargetPlace& place, const Buffer& origin, const Update& update) {
     const std::size_t size = fitting_size(place, origin.size(), "origin", place.size(), "target");
     if (size % update.element_size() != 0) fail(MPI_ERR_TYPE, "the origin ends inside an element of the target");
     return size;
@@ -79,7 +82,7 @@ std::size_t accumulated_size(const Place& place, const Buffer& origin, const Upd
 
 auto accumulate(auto start, const Buffer& origin, int rank, MPI_Aint displacement, MPI_Count count,
                 const Datatype& type, MPI_Op op, rma::Window& window) {
-    Place place = target_place(rank, displacement, count, type);
+    TargetPlace place = target_place(rank, displacement, count, type);
     if (op == MPI_NO_OP) fail(MPI_ERR_OP, "op is MPI_NO_OP, which only calls with a result buffer take");
     const Update update = checked_update(op, place, &origin);
     return start(window, {place, update, /*atomic=*/true, accumulated_size(place, origin, update), &origin, nullptr});
@@ -87,7 +90,7 @@ auto accumulate(auto start, const Buffer& origin, int rank, MPI_Aint displacemen
 
 auto get_accumulate(auto start, const BufferArguments& origin, const Buffer& result, int rank, MPI_Aint displacement,
                     MPI_Count count, const Datatype& type, MPI_Op op, rma::Window& window) {
-    Place place = target_place(rank, displacement, count, type);
+    TargetPlace place = target_place(rank, displacement, count, type);
     Buffer data = op == MPI_NO_OP ? Buffer{} : origin.checked();
     const Buffer* operand = op == MPI_NO_OP ? nullptr : &data;
     const Update update = checked_update(op, place, operand);
@@ -115,7 +118,7 @@ Buffer element_at(const void* address, const datatypes::Layout& layout, const ch
 void fetch_and_op(const void* origin_addr, void* result_addr, const Datatype& type, int rank, MPI_Aint displacement,
                   MPI_Op op, rma::Window& window) {
     const datatypes::Layout& layout = single_element(type);
-    Place place{rank, displacement, 1, &layout};
+    TargetPlace place{rank, displacement, 1, &layout};
     const auto start = [&](const Buffer* operand) {
         Buffer result = element_at(result_addr, layout, "result_addr");
         window.start({place, checked_update(op, place, operand), /*atomic=*/true, layout.size(), operand, &result});
@@ -130,7 +133,7 @@ void compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
     const datatypes::Layout& layout = single_element(type);
     const Primitive element = layout.primitive().value_or(Primitive::float64);
     if (element > Primitive::logical128) fail(MPI_ERR_TYPE, "datatype is no integer, logical or byte type");
-    Place place{rank, displacement, 1, &layout};
+    TargetPlace place{rank, displacement, 1, &layout};
     const std::size_t size = layout.size();
     std::array<std::byte, 2 * sizeof(__int128_t)> both;
     copy_bytes(both.data(), element_at(origin_addr, layout, "origin_addr").base, size);

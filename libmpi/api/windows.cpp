@@ -6,7 +6,7 @@ namespace {
 
 using rma::Flavor;
 using rma::Window;
-using Where = rma::Epochs::Where;
+using CompletedAt = rma::Epochs::CompletedAt;
 
 // Making and freeing.
 
@@ -55,14 +55,14 @@ void win_free(Window& window) {
 
 // Memory and properties.
 
-rma::Attachments& attachments_of(Window& window) {
-    rma::Memory& memory = window.memory();
+rma::AttachedRegions& attachments_of(Window& window) {
+    rma::WindowMemory& memory = window.memory();
     if (memory.flavor() != Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win does not come from MPI_Win_create_dynamic");
     return memory.attachments;
 }
 
 void win_attach(Window& window, void* base, MPI_Aint size) {
-    rma::Attachments& attachments = attachments_of(window);
+    rma::AttachedRegions& attachments = attachments_of(window);
     if (!base && size > 0) fail(MPI_ERR_BASE, "base is a null pointer, but size is {}", size);
     attachments.attach(handle_value(base), non_negative(size, "size", MPI_ERR_SIZE));
 }
@@ -70,9 +70,9 @@ void win_attach(Window& window, void* base, MPI_Aint size) {
 void win_detach(Window& window, const void* base) { attachments_of(window).detach(handle_value(base)); }
 
 std::tuple<MPI_Aint, MPI_Aint, void*> win_shared_query(Window& window, int rank) {
-    rma::Memory& memory = window.memory();
+    rma::WindowMemory& memory = window.memory();
     if (memory.flavor() == Flavor::dynamic) fail(MPI_ERR_RMA_FLAVOR, "win is a dynamic window");
-    const rma::Segment& segment = memory.segment(rank == MPI_PROC_NULL ? memory.first_with_memory() : rank);
+    const rma::WindowSegment& segment = memory.segment(rank == MPI_PROC_NULL ? memory.first_with_memory() : rank);
     return {segment.direct() ? segment.size : 0, segment.unit, segment.base};
 }
 
@@ -87,7 +87,7 @@ void win_set_info(Window& window, const Info& hints) { window.hints.update(hints
 
 Ref<Info> win_get_info(Window& window) {
     Ref<Info> used = window.hints.report();
-    const rma::Memory& memory = window.memory();
+    const rma::WindowMemory& memory = window.memory();
     if (memory.flavor() == Flavor::shared) used->set("alloc_shared_noncontig", memory.apart() ? "true" : "false");
     return used;
 }
@@ -131,11 +131,11 @@ void win_unlock(int rank, Window& window) {
 void win_lock_all(int assertion, Window& window) { window.epochs().lock_all(asserts(assertion, MPI_MODE_NOCHECK)); }
 void win_unlock_all(Window& window) { window.epochs().unlock_all(); }
 
-void win_flush(Where where, int rank, Window& window) {
+void win_flush(CompletedAt where, int rank, Window& window) {
     if (rank != MPI_PROC_NULL) window.epochs().flush(rank, where);
 }
 
-void win_flush_all(Where where, Window& window) { window.epochs().flush_all(where); }
+void win_flush_all(CompletedAt where, Window& window) { window.epochs().flush_all(where); }
 void win_sync(Window& window) { window.epochs().sync(); }
 
 }  // namespace

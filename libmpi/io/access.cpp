@@ -3,48 +3,52 @@
 #include "collectives/algorithms.hpp"
 #include "datatypes/buffer.hpp"
 #include "datatypes/constructors.hpp"
+#include "libmpi/coll/explain.hpp"
+#include "libmpi/coll/run.hpp"
 #include "libmpi/io/two_phase.hpp"
 #include "libmpi/p2p/request.hpp"
+#include "libmpi/runtime/call.hpp"
+#include "libmpi/runtime/process.hpp"
 
 namespace minimpi::io {
 
-Access::Access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data)
+Access::Access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data)
     : file_(&file),
       view_(&file.view()),
-      manner_(manner),
+      kind_(kind),
       atomic_(file.atomic()),
-      transfer_{file.storage(), *view_, manner.direction, collectives::no_data(), 0} {
+      placed_{file.storage(), *view_, kind.direction, collectives::no_data(), 0} {
     outcome_.attempt([&] {
         user_ = data();
         prepare(offset);
     });
-    if (outcome_.failed()) transfer_.data = collectives::no_data();
+    if (outcome_.failed()) placed_.data = collectives::no_data();
 }
 
 void Access::prepare(Count offset) {
-    const bool writes = manner_.direction == Direction::write;
-    file_->require_access(manner_.direction);
-    if (manner_.positioning != Positioning::shared_pointer) file_->require_random_access();
+    const bool writes = kind_.direction == AccessDirection::write;
+    file_->require_access(kind_.direction);
+    if (kind_.positioning != Positioning::shared_pointer) file_->require_random_access();
     if (view_->empty() && writes && user_.memory.size() != 0) {
         fail(MPI_ERR_TYPE, "the view's filetype holds no data, so there is no room for {} bytes", user_.memory.size());
     }
-    if (!view_->empty()) transfer_.data = user_.memory;
+    if (!view_->empty()) placed_.data = user_.memory;
 
     const Representation& representation = view_->representation;
-    if (transfer_.data.size() != 0 &&
+    if (placed_.data.size() != 0 &&
         (writes ? representation.converts_when_writing() : representation.converts_when_reading())) {
         stored_layout_ = representation.layout_in_file(*user_.type);
         const Count size = datatypes::checked_product(user_.memory.count, static_cast<Count>(stored_layout_->size()));
-        transfer_.data = datatypes::raw_buffer(converted_.take(size));
-        if (writes) representation.encode(user_, transfer_.data.base);
+        placed_.data = datatypes::raw_buffer(converted_.take(size));
+        if (writes) representation.encode(user_, placed_.data.base);
     }
-    if (transfer_.data.size() % view_->etype_size() != 0) {
+    if (placed_.data.size() % view_->etype_size() != 0) {
         fail(MPI_ERR_TYPE, "the data has {} bytes, which are no whole number of the view's etypes of {}",
-             transfer_.data.size(), view_->etype_size());
+             placed_.data.size(), view_->etype_size());
     }
 
-    if (manner_.positioning == Positioning::explicit_offset) place_at(offset);
-    if (manner_.positioning == Positioning::individual_pointer) {
+    if (kind_.positioning == Positioning::explicit_offset) place_at(offset);
+    if (kind_.positioning == Positioning::individual_pointer) {
         place_at(file_->individual_pointer);
         file_->individual_pointer += etypes();
     }
@@ -52,16 +56,16 @@ void Access::prepare(Count offset) {
 
 void Access::run_independently() {
     outcome_.attempt([&] {
-        if (manner_.positioning == Positioning::shared_pointer) place_at(file_->shared_pointer().advance(etypes()));
-        transfer_alone();
+        if (kind_.positioning == Positioning::shared_pointer) place_at(file_->shared_pointer().advance(etypes()));
+        access_alone();
         conclude();
     });
 }
 
 // Programs mix explicit offsets with individual pointers in one collective call, and that does no harm.
 const char* Access::name() const {
-    const bool reads = manner_.direction == Direction::read;
-    if (manner_.positioning == Positioning::shared_pointer) return reads ? "ordered file read" : "ordered file write";
+    const bool reads = kind_.direction == AccessDirection::read;
+    if (kind_.positioning == Positioning::shared_pointer) return reads ? "ordered file read" : "ordered file write";
     return reads ? "file read" : "file write";
 }
 
@@ -74,18 +78,18 @@ collectives::Task Access::run(collectives::Team team) try {
     const UnderWay under_way(*file_);
     const FileHints hints = file_->hints;
 
-    if (manner_.positioning == Positioning::shared_pointer) co_await take_place_in_order(team);
+    if (kind_.positioning == Positioning::shared_pointer) co_await take_place_in_order(team);
     // Aggregators would mix the ranks' data window by window, which is not atomic.
     if (atomic_) {
-        outcome_.attempt([&] { transfer_alone(); });
+        outcome_.attempt([&] { access_alone(); });
     } else {
-        co_await transfer_collectively(team, transfer_, hints, outcome_, reached_);
+        co_await access_collectively(team, placed_, hints, outcome_, reached_);
     }
     outcome_.attempt([&] { conclude(); });
     co_await outcome_.agree(team);
 } catch (...) {
     // At once, since the program may not look at this request before it needs the other ranks.
-    strand_nobody([] { throw; });
+    abort_on_local_failure(file_->comm(), [] { throw; });
 }
 
 // The last rank learns the total, and by then every rank has ended its earlier accesses. It moves the pointer for all.
@@ -104,24 +108,128 @@ collectives::Task Access::take_place_in_order(collectives::Team team) {
     outcome_.attempt([&] { place_at(start + own_end - etypes()); });
 }
 
-void Access::transfer_alone() {
-    reached_ =
-        atomic_ ? transfer_atomically(transfer_) : transfer_directly(transfer_, transfer_.position, transfer_.end());
+void Access::access_alone() {
+    reached_ = atomic_ ? access_atomically(placed_) : access_independently(placed_, placed_.position, placed_.end());
 }
 
 void Access::conclude() {
-    bytes_moved_ = reached_ - transfer_.position;
+    bytes_moved_ = reached_ - placed_.position;
     if (!stored_layout_) return;
     // A value that the end of the file cuts through cannot be converted.
     std::optional<Count> values = count_basic_elements(*stored_layout_, bytes_moved_);
     while (!values) values = count_basic_elements(*stored_layout_, --bytes_moved_);
-    if (manner_.direction == Direction::read) view_->representation.decode(transfer_.data.base, user_, *values);
+    if (kind_.direction == AccessDirection::read) view_->representation.decode(placed_.data.base, user_, *values);
     bytes_moved_ = size_of_basic_elements(*user_.memory.layout, *values);
 }
 
 void Access::report(MPI_Status* status) const {
     outcome_.throw_if_failed();
     status::fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, bytes_moved_);
+}
+
+namespace {
+
+class AccessRequest final : public Request {
+public:
+    AccessRequest(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data)
+        : access_(file, kind, offset, data) {}
+
+    const CallOutcome& outcome() const { return access_.outcome(); }
+
+    /// It is too late for an independent access, which the standard allows for.
+    void cancel(engine::Engine& engine) override {
+        if (run_) Request::cancel(engine);
+    }
+
+    ErrorRoute error_route() const override { return access_.file().error_route(); }
+
+    void explain(Needs& needs) const override {
+        if (run_) run_->explain(needs);
+    }
+
+    void wait() {
+        access_.file().comm().engine().wait(completion, [&](Needs& needs) { explain(needs); });
+    }
+
+private:
+    void start() override {
+        if (access_.kind().coordination == Coordination::independent) return access_.run_independently();
+        plan_.use(access_);
+        Communicator& comm = access_.file().comm();
+        auto& state = comm.part<coll::State>();
+        identity_ = state.enter(plan_, coll::Form::nonblocking);
+        if (const Observers& observers = comm.observers(); observers.want_traffic()) {
+            const CollectiveCall call = coll::call_of(comm, plan_, identity_);
+            observers.notify(&Observer::on_collective_made, call, nullptr);
+            observers.notify(&Observer::on_collective_start, call);
+        }
+        run_.emplace(comm, state, plan_, identity_).start(completion);
+    }
+
+    void report(MPI_Status* status) override {
+        if (run_) abort_on_local_failure(access_.file().comm(), [&] { run_->check(); });
+        access_.report(status);
+    }
+
+    Access access_;
+    coll::Plan plan_;
+    coll::Identity identity_;
+    std::optional<coll::Run> run_;
+};
+
+MPI_Request submit(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data) {
+    auto request = std::make_unique<AccessRequest>(file, kind, offset, data);
+    const CallOutcome arguments = request->outcome();
+    MPI_Request handle = Request::submit(std::move(request));
+    if (arguments.failed()) Request::find(handle)->free();
+    arguments.throw_if_failed();
+    return handle;
+}
+
+}  // namespace
+
+void access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data, MPI_Status* status) {
+    if (kind.coordination == Coordination::independent) {
+        Access access(file, kind, offset, data);
+        access.run_independently();
+        return access.report(status);
+    }
+    abort_on_local_failure(file.comm(), [&] {
+        Access access(file, kind, offset, data);
+        coll::Plan plan;
+        plan.use(access);
+        perform(file.comm(), plan, coll::Form::blocking);
+        access.report(status);
+    });
+}
+
+MPI_Request start_access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data) {
+    if (kind.coordination == Coordination::independent) return submit(file, kind, offset, data);
+    MPI_Request handle = MPI_REQUEST_NULL;
+    abort_on_local_failure(file.comm(), [&] { handle = submit(file, kind, offset, data); });
+    return handle;
+}
+
+void begin_split_access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data) {
+    std::string end;
+    MPI_Request request = start_access(file, kind, offset, [&] {
+        if (file.split) fail(MPI_ERR_PENDING, "a file has one split collective at a time; call {}", file.split->end);
+        const std::string_view call = Call::current().site().function;
+        end = text("{}_end", call.substr(0, call.rfind("_begin")));
+        return data();
+    });
+    file.split = {request, std::move(end)};
+}
+
+void end_split_access(File& file, MPI_Status* status) {
+    if (!file.split) fail(MPI_ERR_OTHER, "no split collective has been begun on this file");
+    if (file.split->end != Call::current().site().function) {
+        fail(MPI_ERR_OTHER, "the split collective that has been begun on this file ends with {}", file.split->end);
+    }
+    MPI_Request handle = std::exchange(file.split, std::nullopt)->request;
+    auto& request = static_cast<AccessRequest&>(*Request::find(handle));
+    request.wait();
+    request.conclude(handle, status);
 }
 
 }  // namespace minimpi::io

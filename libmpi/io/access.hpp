@@ -1,10 +1,13 @@
+// MPI's reads and writes, of every kind and in every form (MPI 5.0, "Data Access").
+//
+// Each is one Access, which checks its arguments, converts its data, finds its place in the view, and moves it. A rank
+// that fails at any step still takes part in a collective access, with no data, so that all ranks end it alike.
 #pragma once
 
 #include "collectives/collective.hpp"
+#include "libmpi/io/agreement.hpp"
 #include "libmpi/io/file.hpp"
-#include "libmpi/io/outcome.hpp"
-#include "libmpi/io/transfer.hpp"
-#include "libmpi/io/workspace.hpp"
+#include "libmpi/io/independent.hpp"
 
 namespace minimpi::io {
 
@@ -13,23 +16,23 @@ enum class Positioning { explicit_offset, individual_pointer, shared_pointer };
 enum class Coordination { independent, collective };
 
 /// Which of MPI's reads and writes a call is, apart from whether it blocks.
-struct Manner {
-    Direction direction;
+struct AccessKind {
+    AccessDirection direction;
     Positioning positioning;
     Coordination coordination;
 };
 
-/// One read or write of any manner. It keeps alive all that it uses but the user's memory. It does not throw before
+/// One read or write of any kind. It keeps alive all that it uses but the user's memory. It does not throw before
 /// `report`, since even a rank with bad arguments has to take part in a collective call.
 class Access final : public collectives::CustomAlgorithm {
 public:
     /// Checks the call, converts data for writing, and moves the individual pointer. `offset` is in etypes, and counts
     /// only if it is explicit. `data` may throw.
-    Access(File& file, Manner manner, Count offset, FunctionRef<TypedBuffer()> data);
+    Access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data);
 
     File& file() const { return *file_; }
-    const Manner& manner() const { return manner_; }
-    const Outcome& outcome() const { return outcome_; }
+    const AccessKind& kind() const { return kind_; }
+    const CallOutcome& outcome() const { return outcome_; }
 
     void run_independently();
     collectives::Task run(collectives::Team team) override;
@@ -40,26 +43,38 @@ public:
 
 private:
     void prepare(Count offset);
-    void place_at(Count offset) { transfer_.position = view_->position_of_etype(offset, transfer_.data.size()); }
-    Count etypes() const { return static_cast<Count>(transfer_.data.size()) / view_->etype_size(); }
+    void place_at(Count offset) { placed_.position = view_->position_of_etype(offset, placed_.data.size()); }
+    Count etypes() const { return static_cast<Count>(placed_.data.size()) / view_->etype_size(); }
     collectives::Task take_place_in_order(collectives::Team team);
-    void transfer_alone();
+    void access_alone();
     void conclude();
 
     Ref<File> file_;
     Ref<const View> view_;
-    Manner manner_;
+    AccessKind kind_;
     bool atomic_;
     TypedBuffer user_;
     /// How the user's datatype lies in the file; null if the data needs no conversion.
     datatypes::LayoutRef stored_layout_;
     Workspace converted_;
-    Transfer transfer_;
-    /// The position at which the transfer stopped.
+    PlacedBuffer placed_;
+    /// The position at which the access stopped.
     Count reached_ = 0;
     /// Of the packed form of the user's buffer.
     std::size_t bytes_moved_ = 0;
-    Outcome outcome_;
+    CallOutcome outcome_;
 };
+
+// The blocking, nonblocking and split forms. The arguments are those of Access.
+
+void access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data, MPI_Status* status);
+
+/// Never waits for another rank. An independent access is complete on return. If the arguments are bad this throws,
+/// and a collective access tells the other ranks in the background.
+MPI_Request start_access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data);
+
+/// These two take the name of the call in progress as that of the pair.
+void begin_split_access(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data);
+void end_split_access(File& file, MPI_Status* status);
 
 }  // namespace minimpi::io

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "libmpi/coll/internal.hpp"
-#include "libmpi/io/outcome.hpp"
+#include "libmpi/io/agreement.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 
@@ -12,7 +12,7 @@ namespace minimpi::io {
 
 Consistency::Consistency(Communicator& comm, PosixFile& file, int mode)
     : comm_(comm), file_(file), writable_(!(mode & MPI_MODE_RDONLY)) {
-    const Process& process = Process::current();
+    const Process& process = comm.process();
     const auto client = static_cast<std::int64_t>(mix(process.host_of(process.job().self), file.mount().device) >> 1);
     std::array<std::int64_t, 4> most{static_cast<std::int64_t>(file.mount().caching), client, -client,
                                      comm.rank() == 0 ? client : 0};
@@ -35,14 +35,14 @@ void Consistency::protect_writes(bool with_first_rank) {
     find_greatest(comm_, {&some_cache, 1});
     if (!some_cache && caching_ == Caching::pages) return;
 
-    Outcome locks;
+    CallOutcome locks;
     if (several_clients_ && caching_ != Caching::files)
         locks.attempt([&] { require_common_locks(comm_, file_, "writing"); });
     if (caching_ != Caching::files && !locks.failed()) {
         return file_.lock_pages(some_cache ? PosixFile::PageLocking::always : PosixFile::PageLocking::provisionally);
     }
     single_writer_ = some_cache && several_clients_;
-    if (single_writer_ && !with_first_rank) file_.allow(PosixFile::Use::reading);
+    if (single_writer_ && !with_first_rank) file_.allow(PosixFile::Permitted::reading);
 }
 
 void Consistency::flush() {
@@ -63,7 +63,7 @@ void Consistency::catch_up() {
     find_greatest(comm_, most);
     const auto [size, changed] = most;
     file_.expect_size(size);
-    if (changed && file_.use() == PosixFile::Use::reading) file_.allow(PosixFile::Use::none);
+    if (changed && file_.permitted() == PosixFile::Permitted::reading) file_.allow(PosixFile::Permitted::none);
 }
 
 void Consistency::synchronize() {
@@ -108,7 +108,7 @@ void Consistency::begin_atomic_mode() {
 
 void require_common_locks(Communicator& comm, const PosixFile& file, const char* purpose) try {
     std::optional<PosixFile::Lock> lock;
-    on_first_rank(comm, [&] { lock.emplace(file, Direction::write, ByteRange{0, 1}); });
+    on_first_rank(comm, [&] { lock.emplace(file, AccessDirection::write, ByteRange{0, 1}); });
     together(comm, [&] {
         if (lock || file.locked_by_another(0)) return;
         fail(MPI_ERR_UNSUPPORTED_OPERATION, "a lock on {} does not reach from rank 0 to rank {}", quote(file.path()),

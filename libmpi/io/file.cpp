@@ -3,17 +3,36 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
+#include <charconv>
 #include <climits>
+#include <unordered_set>
 
 #include "libmpi/construct/constructors.hpp"
-#include "libmpi/io/outcome.hpp"
+#include "libmpi/io/agreement.hpp"
+#include "libmpi/io/independent.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/immortal.hpp"
 
 namespace minimpi::io {
 namespace {
+
+int count_hosts(const Communicator& comm) {
+    std::unordered_set<std::uint64_t> hosts;
+    for (const ProcessName member : comm.local_group().members()) hosts.insert(comm.process().host_of(member));
+    return static_cast<int>(hosts.size());
+}
+
+std::optional<std::size_t> number_in(const Info& info, const char* key, int base = 10) {
+    const std::string* value = info.get(key);
+    if (!value) return std::nullopt;
+    std::size_t number = 0;
+    const char* end = value->data() + value->size();
+    const std::from_chars_result parsed = std::from_chars(value->data(), end, number, base);
+    return parsed.ptr == end && number > 0 ? std::optional(number) : std::nullopt;
+}
 
 /// Programs that were written for ROMIO may put the kind of file system before the path.
 std::string path_in(std::string_view name) {
@@ -49,6 +68,40 @@ void check_mode(int mode) {
 
 }  // namespace
 
+FileHints::FileHints(const Communicator& comm) {
+    // A few ranks saturate a host's way to the disk, and each further aggregator makes all messages smaller.
+    constexpr int aggregators_per_host = 4;
+    constexpr int most_aggregators = 64;
+    const int hosts = count_hosts(comm);
+    aggregators = std::min({comm.size(), aggregators_per_host * hosts, most_aggregators});
+    // On one host a window that stays in the processor's cache is fastest. Parallel file systems want whole stripes.
+    window = hosts == 1 ? 256 * KiB : MiB;
+}
+
+void FileHints::update(const Info& info, const Communicator& comm) {
+    if (const std::string* value = info.get("collective_buffering"); value && (*value == "true" || *value == "false")) {
+        aggregate = *value == "true";
+    }
+    if (const auto count = number_in(info, "cb_nodes")) {
+        aggregators = static_cast<int>(std::min<std::size_t>(*count, comm.size()));
+    }
+    if (const auto size = number_in(info, "cb_buffer_size")) window = std::min(*size, largest_window);
+    if (const auto mode = number_in(info, "file_perm", 8); mode && *mode <= 0777)
+        permissions = static_cast<mode_t>(*mode);
+    if (const std::string* directory = info.get("minimpi_pointer_directory")) pointer_directory = *directory;
+}
+
+Ref<Info> FileHints::describe() const {
+    Ref<Info> info = make_ref<Info>();
+    info->set("collective_buffering", aggregate ? "true" : "false");
+    info->set("cb_nodes", std::to_string(aggregators));
+    info->set("cb_buffer_size", std::to_string(window));
+    info->set("file_perm", text("{:04o}", permissions));
+    if (!pointer_directory.empty()) info->set("minimpi_pointer_directory", pointer_directory);
+    info->set("mpi_memory_alloc_kinds", supported_memory_kinds);
+    return info;
+}
+
 Ref<ErrorHandler>& File::default_error_handler() {
     static Immortal<Ref<ErrorHandler>> handler(ErrorHandler::find(MPI_ERRORS_RETURN));
     return *handler;
@@ -58,7 +111,7 @@ void File::remove(std::string_view name) { PosixFile::remove(path_in(name)); }
 
 MPI_File File::open(Communicator& parent, std::string_view name, int mode, const Info& info) {
     MPI_File handle = MPI_FILE_NULL;
-    strand_nobody([&] { handle = make_ref<File>(parent, name, mode, info)->give_handle(); });
+    abort_on_local_failure(parent, [&] { handle = make_ref<File>(parent, name, mode, info)->give_handle(); });
     return handle;
 }
 
@@ -97,7 +150,7 @@ void File::open_storage(std::string_view name) {
 }
 
 void File::close() {
-    Outcome outcome;
+    CallOutcome outcome;
     outcome.attempt([&] {
         together(*comm_, [&] {
             if (split) fail(MPI_ERR_PENDING, "a split collective has not been ended with {}", split->end);
@@ -107,7 +160,7 @@ void File::close() {
     comm_->engine().wait([&] { return accesses_under_way == 0; });
     if (split) Request::find(std::exchange(split, std::nullopt)->request)->free();
     if (comm_->rank() != 0) shared_pointer_.reset();
-    Outcome closing;
+    CallOutcome closing;
     closing.attempt([&] {
         together(*comm_, [&] {
             storage_->close();
@@ -120,11 +173,11 @@ void File::close() {
     outcome.throw_if_failed();
 }
 
-void File::require_access(Direction direction) const {
-    if (direction == Direction::write && (mode_ & MPI_MODE_RDONLY)) {
+void File::require_access(AccessDirection direction) const {
+    if (direction == AccessDirection::write && (mode_ & MPI_MODE_RDONLY)) {
         fail(MPI_ERR_READ_ONLY, "{} was opened with MPI_MODE_RDONLY", quote(storage_->path()));
     }
-    if (direction == Direction::read && (mode_ & MPI_MODE_WRONLY)) {
+    if (direction == AccessDirection::read && (mode_ & MPI_MODE_WRONLY)) {
         fail(MPI_ERR_ACCESS, "{} was opened with MPI_MODE_WRONLY", quote(storage_->path()));
     }
 }
@@ -161,7 +214,7 @@ void File::set_atomic(bool atomic) {
 void File::require_new_size(Count size) const {
     require_same(*comm_, size, "size");
     if (size < 0) fail(MPI_ERR_ARG, "size is {}, which is negative", size);
-    require_access(Direction::write);
+    require_access(AccessDirection::write);
     require_random_access();
 }
 

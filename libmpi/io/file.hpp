@@ -1,18 +1,46 @@
+// What MPI_File stands for: an open file with its hints, view and pointers (MPI 5.0, "File Manipulation").
+//
+// All ranks of a file have the same mode and atomicity, and a collective call throws on all of them or on none.
 #pragma once
 
 #include <mpi.h>
+#include <sys/types.h>
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "libmpi/comm/communicator.hpp"
 #include "libmpi/io/consistency.hpp"
-#include "libmpi/io/hints.hpp"
 #include "libmpi/io/posix_file.hpp"
 #include "libmpi/io/shared_pointer.hpp"
 #include "libmpi/io/view.hpp"
+#include "libmpi/objects/info.hpp"
 
 namespace minimpi::io {
+
+/// The hints that a file understands. As the standard asks, other keys and senseless values are ignored.
+struct FileHints {
+    /// The defaults for a file that `comm` opens.
+    explicit FileHints(const Communicator& comm);
+
+    void update(const Info& info, const Communicator& comm);
+    Ref<Info> describe() const;
+
+    /// collective_buffering: whether collective calls may aggregate.
+    bool aggregate = true;
+    /// cb_nodes: how many ranks access the file for all.
+    int aggregators;
+    /// cb_buffer_size: how much of the file each of them holds at a time.
+    std::size_t window;
+
+    // These matter only while the file is opened.
+    /// file_perm, in octal.
+    mode_t permissions = 0666;
+    /// minimpi_pointer_directory. Empty if there is none.
+    std::string pointer_directory;
+};
 
 /// A file that the ranks of a communicator have open together. Its collective calls throw on all ranks or on none.
 class File final : public Object<File, MPI_File> {
@@ -43,7 +71,7 @@ public:
     ErrorRoute error_route() const { return {error_handler, handle()}; }
 
     // Each throws an Error unless the mode allows that.
-    void require_access(Direction direction) const;
+    void require_access(AccessDirection direction) const;
     void require_random_access() const;
 
     // These are collective.

@@ -2,17 +2,83 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 
 #include "libmpi/core/error.hpp"
 #include "libmpi/runtime/call.hpp"
+#include "support/posix.hpp"
+#include "support/text.hpp"
 
 namespace minimpi::io {
 namespace {
+
+struct KnownType {
+    /// As statfs(2) gives it.
+    std::uint32_t magic;
+    const char* name;
+    Caching caching;
+};
+
+constexpr std::array known_types{
+    KnownType{0x0000EF53, "ext4", Caching::local},
+    KnownType{0x58465342, "XFS", Caching::local},
+    KnownType{0x9123683E, "Btrfs", Caching::local},
+    KnownType{0x2FC12FC1, "ZFS", Caching::local},
+    KnownType{0xF2F52010, "F2FS", Caching::local},
+    KnownType{0xCA451A4E, "bcachefs", Caching::local},
+    KnownType{0x01021994, "tmpfs", Caching::local},
+    KnownType{0x858458F6, "ramfs", Caching::local},
+    KnownType{0x794C7630, "overlayfs", Caching::local},
+    KnownType{0x73717368, "SquashFS", Caching::local},
+    KnownType{0xE0F5E1E2, "EROFS", Caching::local},
+    KnownType{0x00004D44, "FAT", Caching::local},
+    KnownType{0x2011BAB0, "exFAT", Caching::local},
+    KnownType{0x7366746E, "NTFS", Caching::local},
+    KnownType{0x3153464A, "JFS", Caching::local},
+    KnownType{0x0BD00BD0, "Lustre", Caching::coherent},
+    KnownType{0x47504653, "GPFS", Caching::coherent},
+    KnownType{0x00C36400, "CephFS", Caching::coherent},
+    KnownType{0xAAD7AAEA, "PanFS", Caching::coherent},
+    KnownType{0x18031977, "WekaFS", Caching::coherent},
+    KnownType{0x01161970, "GFS2", Caching::coherent},
+    KnownType{0x7461636F, "OCFS2", Caching::coherent},
+    KnownType{0xBEEFDEAD, "StorNext", Caching::coherent},
+    KnownType{0xA501FCF5, "VxFS", Caching::coherent},
+    // It hands O_DIRECT on to its servers' disks, which take only whole blocks.
+    KnownType{0x19830326, "BeeGFS", Caching::bytes},
+    KnownType{0x00006969, "NFS", Caching::pages},
+    KnownType{0xFF534D42, "SMB", Caching::pages},
+    KnownType{0xFE534D42, "SMB", Caching::pages},
+    KnownType{0x01021997, "9p", Caching::unknown},
+    KnownType{0x5346414F, "AFS", Caching::files},
+    KnownType{0x6B414653, "AFS", Caching::files},
+    KnownType{0x73757245, "Coda", Caching::files},
+};
+
+/// FUSE daemons that store a file as one object. Some give their name as the type, and others as the source.
+constexpr std::array<std::string_view, 8> object_stores{"fuse.s3fs",   "fuse.gcsfuse", "fuse.rclone", "fuse.geesefs",
+                                                        "fuse.goofys", "blobfuse",     "blobfuse2",   "mountpoint-s3"};
+
+/// A line of mountinfo has the device as its third word, and the type and the source after a lone "-".
+Mount look_up_in_mount_table(dev_t device) {
+    const std::string numbers = text("{}:{}", major(device), minor(device));
+    for (const std::string& line : split(read_small_file("/proc/self/mountinfo"), "\n")) {
+        const std::vector<std::string> words = split(line, " ");
+        const auto dash = std::ranges::find(words, "-");
+        if (words.end() - dash < 3 || words[2] != numbers) continue;
+        if (dash[1] == "fuseblk" || dash[1] == "fuse.fuse-overlayfs") return {Caching::local, dash[1], device};
+        const auto store = std::find_first_of(dash, dash + 3, object_stores.begin(), object_stores.end());
+        return store != dash + 3 ? Mount{Caching::files, *store, device} : Mount{Caching::unknown, dash[1], device};
+    }
+    return {Caching::unknown, "an unknown file system", device};
+}
 
 /// O_DIRECT takes either any bytes, or multiples of at least this.
 constexpr Count smallest_block = 512;
@@ -76,6 +142,17 @@ int with_fresh_directory(const std::string& path, FunctionRef<int()> system_call
 
 }  // namespace
 
+Mount Mount::of(int descriptor) {
+    struct stat status {};
+    if (::fstat(descriptor, &status) == 0 && !S_ISREG(status.st_mode)) return {Caching::local, "a device"};
+    struct statfs file_system {};
+    ::fstatfs(descriptor, &file_system);
+    const auto* known =
+        std::ranges::find(known_types, static_cast<std::uint32_t>(file_system.f_type), &KnownType::magic);
+    if (known == known_types.end()) return look_up_in_mount_table(status.st_dev);
+    return {known->caching, known->name, status.st_dev};
+}
+
 PosixFile::PosixFile(std::string path, int flags, mode_t permissions)
     : path_(std::move(path)), access_(flags & O_ACCMODE) {
     const auto open = [&] { return ::open(path_.c_str(), flags | O_CLOEXEC | O_NOCTTY, permissions); };
@@ -92,13 +169,13 @@ void PosixFile::remove(const std::string& path) {
     call_kernel("delete", path, [&] { return with_fresh_directory(path, [&] { return ::unlink(path.c_str()); }); });
 }
 
-void PosixFile::require(Use use) const {
-    if (use_ >= use) return;
+void PosixFile::require(Permitted use) const {
+    if (permitted_ >= use) return;
     fail(MPI_ERR_UNSUPPORTED_OPERATION,
          "cannot {} {} from this host: on {} each host works on a copy of its own, so only that of rank 0 may write, "
          "and others may read only until it has; use a file for each host, or another file system, or put ufs: before "
          "the path if its hosts do keep each other's writes",
-         use == Use::all ? "write to" : "read", quote(path_), mount_.type);
+         use == Permitted::all ? "write to" : "read", quote(path_), mount_.type);
 }
 
 template <class SystemCall>
@@ -130,7 +207,7 @@ void PosixFile::fall_back_to_cache(const char* action) const {
 }
 
 std::size_t PosixFile::read(Count offset, ByteSpan to) const {
-    require(Use::reading);
+    require(Permitted::reading);
     const std::size_t done = read_until_end(offset, to);
     if (done == to.size() || !may_be_stale()) return done;
     // Some clients stop at the size that they remember, even with O_DIRECT.
@@ -150,7 +227,7 @@ std::size_t PosixFile::read_until_end(Count offset, ByteSpan to) const {
 }
 
 void PosixFile::write(Count offset, ByteView from) const {
-    require(Use::all);
+    require(Permitted::all);
     changed_ = true;
     // A short write is no error yet. The next one says what stopped it.
     for (std::size_t done = 0; done < from.size();) {
@@ -167,15 +244,15 @@ void PosixFile::write(Count offset, ByteView from) const {
 }
 
 void PosixFile::guard_writes(ByteRange range, FunctionRef<void()> writes) const {
-    locks_pages() ? atomically(Direction::write, range, writes) : writes();
+    locks_pages() ? atomically(AccessDirection::write, range, writes) : writes();
 }
 
-void PosixFile::atomically(Direction direction, ByteRange range, FunctionRef<void()> accesses) const {
+void PosixFile::atomically(AccessDirection direction, ByteRange range, FunctionRef<void()> accesses) const {
     const Lock lock(*this, direction, page_locking_ == PageLocking::never ? range : whole_pages(range));
     // If this handle only reads, so do all that were opened with it.
     if (access_ != O_RDONLY) forget_cached();
     accesses();
-    if (direction == Direction::write && may_be_stale() && !direct_) synchronize();
+    if (direction == AccessDirection::write && may_be_stale() && !direct_) synchronize();
 }
 
 Count PosixFile::size() const {
@@ -282,8 +359,8 @@ void PosixFile::close() {
     }
 }
 
-PosixFile::Lock::Lock(const PosixFile& file, Direction direction, ByteRange range) : file_(file) {
-    flock request{.l_type = static_cast<short>(direction == Direction::read ? F_RDLCK : F_WRLCK),
+PosixFile::Lock::Lock(const PosixFile& file, AccessDirection direction, ByteRange range) : file_(file) {
+    flock request{.l_type = static_cast<short>(direction == AccessDirection::read ? F_RDLCK : F_WRLCK),
                   .l_whence = SEEK_SET,
                   .l_start = range.offset,
                   .l_len = range.size};

@@ -1,21 +1,52 @@
+// An open file of the operating system, and what the mount under it caches.
+//
+// No other part of MPI-IO makes a system call on a file. This one carries out what `consistency.hpp` has chosen for the
+// mount, and where that cannot give the right bytes it fails rather than give others.
 #pragma once
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <mutex>
 #include <string>
 
 #include "datatypes/layout.hpp"
-#include "libmpi/io/mount.hpp"
 #include "support/bytes.hpp"
 #include "support/function_ref.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::io {
 
+/// What a client holds that others do not see, in order of the harm that it can do.
+enum class Caching {
+    /// There are no other clients.
+    local,
+    /// The clients keep each other's caches right, as in Lustre.
+    coherent,
+    /// It reads stale bytes, but writes back only those that were written.
+    bytes,
+    /// It writes back whole pages, with stale bytes where other clients have written. O_DIRECT takes any bytes.
+    pages,
+    /// As in FUSE and 9p, where a daemon decides. It may write back pages, and O_DIRECT may take only whole blocks.
+    unknown,
+    /// It writes back its copy of the whole file, and O_DIRECT does not change that.
+    files,
+};
+
+struct Mount {
+    /// Of the file system that holds an open file.
+    static Mount of(int descriptor);
+
+    Caching caching = Caching::local;
+    /// For messages.
+    std::string type;
+    /// Processes of one host share a cache if and only if they see the same number. Two mounts of one export may not.
+    std::uint64_t device = 0;
+};
+
 using datatypes::Count;
 
-enum class Direction { read, write };
+enum class AccessDirection { read, write };
 
 /// A `size` of 0 reaches past the end of the file.
 struct ByteRange {
@@ -45,7 +76,7 @@ public:
     /// Runs `writes`, which lie in `range`, so that they undo nothing that other clients write beside them.
     void guard_writes(ByteRange range, FunctionRef<void()> writes) const;
     /// Runs `accesses` under a lock on `range`. They see what earlier holders wrote, and later ones see their writes.
-    void atomically(Direction direction, ByteRange range, FunctionRef<void()> accesses) const;
+    void atomically(AccessDirection direction, ByteRange range, FunctionRef<void()> accesses) const;
 
     Count size() const;
     void resize(Count size) const;
@@ -77,9 +108,9 @@ public:
     [[noreturn]] void fail_as_stale(Count seen, Count actual) const;
 
     /// What is safe for a client that works on its own copy of the file. The rest fails.
-    enum class Use { none, reading, all };
-    void allow(Use use) { use_ = use; }
-    Use use() const { return use_; }
+    enum class Permitted { none, reading, all };
+    void allow(Permitted what) { permitted_ = what; }
+    Permitted permitted() const { return permitted_; }
     /// Through this descriptor.
     bool changed() const { return changed_; }
 
@@ -92,7 +123,7 @@ public:
     /// that only read do not exclude each other.
     class Lock {
     public:
-        Lock(const PosixFile& file, Direction direction, ByteRange range);
+        Lock(const PosixFile& file, AccessDirection direction, ByteRange range);
         Lock(const Lock&) = delete;
         ~Lock();
 
@@ -103,7 +134,7 @@ public:
 
 private:
     bool may_be_stale() const { return mount_.caching > Caching::coherent; }
-    void require(Use use) const;
+    void require(Permitted use) const;
     std::size_t read_until_end(Count offset, ByteSpan to) const;
     template <class SystemCall>
     std::size_t move_data(const char* action, SystemCall system_call) const;
@@ -121,7 +152,7 @@ private:
     mutable bool direct_ = false;
     mutable PageLocking page_locking_ = PageLocking::never;
     bool has_locks_ = true;
-    Use use_ = Use::all;
+    Permitted permitted_ = Permitted::all;
     Count least_size_ = 0;
     mutable bool changed_ = false;
     /// The kernel's lock belongs to the descriptor, which threads share.

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "libmpi/coll/internal.hpp"
+#include "libmpi/io/agreement.hpp"
 #include "libmpi/io/consistency.hpp"
-#include "libmpi/io/outcome.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::io {
@@ -24,7 +24,7 @@ private:
 
 class PointerInMemory final : public SharedPointer {
 public:
-    explicit PointerInMemory(Communicator& comm) : arena_(*Process::current().arena()), owner_(comm.rank() == 0) {
+    explicit PointerInMemory(Communicator& comm) : arena_(*comm.process().arena()), owner_(comm.rank() == 0) {
         on_first_rank(comm, [&] { region_ = arena_.allocate(sizeof(Count)); });
         coll::broadcast(comm, std::as_writable_bytes(std::span(&region_, 1)), 0);
         together(comm, [&] { mapping_ = arena_.map(region_, sizeof(Count)); });
@@ -49,16 +49,18 @@ private:
 /// mpirun always answers, needs nothing of the file system, and ends with the job.
 class PointerAtLauncher final : public SharedPointer {
 public:
-    explicit PointerAtLauncher(const Communicator& comm) : name_(text("file pointer {:016x}", comm.context())) {}
+    explicit PointerAtLauncher(const Communicator& comm)
+        : launcher_(comm.process().client()), name_(text("file pointer {:016x}", comm.context())) {}
 
     Count advance(Count distance) override {
-        return Process::current().client().ask({oob::NameRequest::Kind::add, name_, "", distance}).count;
+        return launcher_.ask({oob::NameRequest::Kind::add, name_, "", distance}).count;
     }
 
     /// The launcher forgets a counter that is 0.
     void retire() override { rewind(); }
 
 private:
+    oob::Client& launcher_;
     std::string name_;
 };
 
@@ -91,7 +93,7 @@ public:
     Count advance(Count distance) override {
         require_file();
         Count value = 0;
-        file_->atomically(distance == 0 ? Direction::read : Direction::write, {}, [&] {
+        file_->atomically(distance == 0 ? AccessDirection::read : AccessDirection::write, {}, [&] {
             file_->read(0, std::as_writable_bytes(std::span(&value, 1)));
             if (distance != 0) file_->write(0, bytes_of(value + distance));
         });
@@ -114,7 +116,7 @@ private:
         }
     }
 
-    Outcome opening_;
+    CallOutcome opening_;
     std::optional<PosixFile> file_;
 };
 
@@ -123,10 +125,11 @@ private:
 std::unique_ptr<SharedPointer> SharedPointer::open(Communicator& comm, const PosixFile& file,
                                                    const std::string& directory) {
     if (comm.size() == 1) return std::make_unique<PrivatePointer>();
-    const auto is_near = [](ProcessName member) { return Process::current().shares_memory_with(member); };
+    Process& process = comm.process();
+    const auto is_near = [&](ProcessName member) { return process.shares_memory_with(member); };
     if (std::ranges::all_of(comm.local_group().members(), is_near)) return std::make_unique<PointerInMemory>(comm);
-    const auto is_of_job = [](ProcessName member) { return member.job == Process::current().job().self.job; };
-    std::int64_t needs_file = !directory.empty() || Process::current().client().agent_address().empty() ||
+    const auto is_of_job = [&](ProcessName member) { return member.job == process.job().self.job; };
+    std::int64_t needs_file = !directory.empty() || process.client().agent_address().empty() ||
                               !std::ranges::all_of(comm.local_group().members(), is_of_job);
     find_greatest(comm, {&needs_file, 1});
     if (needs_file == 0) return std::make_unique<PointerAtLauncher>(comm);

@@ -1,3 +1,6 @@
+// The shared file pointer, which lies in shared memory, at mpirun or in a file of its own.
+//
+// Wherever it lies, a rank changes it atomically, and no other rank has to be inside MPI for that.
 #pragma once
 
 #include <memory>
@@ -7,8 +10,7 @@
 
 namespace minimpi::io {
 
-/// A counter that starts at 0, and that every rank of a file changes without the help of another. Calls throw an Error
-/// if they fail.
+/// A counter that starts at 0. Calls throw an Error if they fail.
 class SharedPointer {
 public:
     /// Collective. Ranks without memory in common have mpirun keep the counter. If they have no mpirun in common, or

@@ -12,8 +12,7 @@
 #include <optional>
 
 #include "collectives/selection.hpp"
-#include "libmpi/io/pattern.hpp"
-#include "libmpi/io/workspace.hpp"
+#include "libmpi/io/independent.hpp"
 
 namespace minimpi::io {
 namespace {
@@ -32,7 +31,7 @@ constexpr Count bytes_worth_a_run = 8 * KiB;
 constexpr Count no_offset = std::numeric_limits<Count>::max();
 
 /// Of all ranks.
-struct Work {
+struct AccessTotals {
     Count bytes;
     Count mean_run;
 };
@@ -47,14 +46,14 @@ bool finds_memory(FunctionRef<void()> allocate) try {
 class TwoPhase {
 public:
     /// Only the positions before `end` are moved.
-    TwoPhase(Team team, const Transfer& transfer, Count end, Work work, Outcome& outcome)
+    TwoPhase(Team team, const PlacedBuffer& placed, Count end, AccessTotals totals, CallOutcome& outcome)
         : team_(team),
-          transfer_(transfer),
-          view_(transfer.view),
+          placed_(placed),
+          view_(placed.view),
           outcome_(outcome),
-          next_(transfer.position),
+          next_(placed.position),
           end_(end),
-          work_(work) {}
+          totals_(totals) {}
 
     Task run(const FileHints& hints) {
         // The standard asks for equal hints on all ranks, and the rounds would not survive others.
@@ -64,31 +63,31 @@ public:
         window_size_ = agreed[1];
         aggregators_ = agreed[2];
         if (agreed[3] != 0) co_await run_rounds(agreed[0]);
-        if (next_ < end_) outcome_.attempt([&] { transfer_directly(transfer_, next_, end_); });
+        if (next_ < end_) outcome_.attempt([&] { access_independently(placed_, next_, end_); });
     }
 
 private:
-    struct Amount {
-        std::size_t combs = 0;
+    struct SliceSize {
+        std::size_t entries = 0;
         std::size_t bytes = 0;
     };
 
     /// What a rank tells another at the start of a round.
-    struct Share {
+    struct RoundSummary {
         /// In the other's window.
-        Amount amount;
+        SliceSize amount;
         // The rest is the same to all.
         /// The most in any one window.
-        Amount largest;
+        SliceSize largest;
         Count bytes_in_round = 0;
         Count next_offset = no_offset;
         Count short_of_memory = 0;
     };
 
     /// What passes between a rank and an aggregator in a round.
-    struct Parcel {
+    struct WindowSlice {
         int peer;
-        std::span<Comb> pattern;
+        std::span<PatternEntry> pattern;
         ByteSpan data;
     };
 
@@ -97,10 +96,11 @@ private:
         for (Count bytes = 0, rounds = 0; offset != no_offset && !too_sparse(bytes, rounds); ++rounds) {
             const Count begin = next_;
             if (!finds_memory([&] { plan_round(offset / window_size_); })) {
-                std::ranges::fill(own_shares_, Share{.short_of_memory = 1});
+                std::ranges::fill(own_summaries_, RoundSummary{.short_of_memory = 1});
             }
-            co_await alltoall(team_, blocks_of(own_shares_), blocks_of(their_shares_));
-            Count short_of_memory = std::ranges::max(their_shares_, {}, &Share::short_of_memory).short_of_memory;
+            co_await alltoall(team_, blocks_of(own_summaries_), blocks_of(their_summaries_));
+            Count short_of_memory =
+                std::ranges::max(their_summaries_, {}, &RoundSummary::short_of_memory).short_of_memory;
             if (short_of_memory == 0 && !ranks_overlap_widely() && outgrows_room()) {
                 short_of_memory = !finds_memory([&] { make_room(); });
                 co_await combine(team_, {&short_of_memory, 1}, datatypes::Operation::maximum);
@@ -110,24 +110,24 @@ private:
                 break;
             }
             if (ranks_overlap_widely()) {
-                outcome_.attempt([&] { transfer_directly(transfer_, begin, next_); });
+                outcome_.attempt([&] { access_independently(placed_, begin, next_); });
             } else {
-                lay_out_parcels();
+                lay_out_slices();
                 co_await carry_out_round(begin);
             }
             bytes += bytes_in_round();
-            offset = std::ranges::min(their_shares_, {}, &Share::next_offset).next_offset;
+            offset = std::ranges::min(their_summaries_, {}, &RoundSummary::next_offset).next_offset;
         }
     }
 
     void make_tables() {
-        own_shares_.resize(team_.size());
-        their_shares_.resize(team_.size());
+        own_summaries_.resize(team_.size());
+        their_summaries_.resize(team_.size());
     }
 
-    static collectives::Blocks blocks_of(const std::vector<Share>& shares) {
-        return collectives::Blocks::consecutive(datatypes::raw_buffer(bytes_of(shares[0])),
-                                                static_cast<int>(shares.size()));
+    static collectives::Blocks blocks_of(const std::vector<RoundSummary>& summaries) {
+        return collectives::Blocks::consecutive(datatypes::raw_buffer(bytes_of(summaries[0])),
+                                                static_cast<int>(summaries.size()));
     }
 
     Count next_offset() const { return next_ < end_ ? view_.offset_of(next_) : no_offset; }
@@ -141,33 +141,32 @@ private:
         const Count begin = next_;
         first_window_ = first_window;
         own_patterns_.clear();
-        std::ranges::fill(own_shares_, Share{});
-        Amount largest;
+        std::ranges::fill(own_summaries_, RoundSummary{});
+        SliceSize largest;
         for (Count window = first_window; window < first_window + aggregators_; ++window) {
             const Count start = window * window_size_;
             const Count stop = view_.first_position_at(start + window_size_, next_, end_);
-            const std::size_t earlier_combs = own_patterns_.size();
+            const std::size_t earlier_entries = own_patterns_.size();
             append_pattern(view_, next_, stop, start, own_patterns_);
-            const Amount amount{own_patterns_.size() - earlier_combs, static_cast<std::size_t>(stop - next_)};
-            own_shares_[aggregator_of(window)].amount = amount;
-            largest = {std::max(largest.combs, amount.combs), std::max(largest.bytes, amount.bytes)};
+            const SliceSize amount{own_patterns_.size() - earlier_entries, static_cast<std::size_t>(stop - next_)};
+            own_summaries_[aggregator_of(window)].amount = amount;
+            largest = {std::max(largest.entries, amount.entries), std::max(largest.bytes, amount.bytes)};
             if (aggregator_of(window) == team_.rank()) window_start_ = start;
             next_ = stop;
         }
         const Count following = next_offset();
-        for (Share& share : own_shares_) share = {share.amount, largest, next_ - begin, following};
+        for (RoundSummary& summary : own_summaries_) summary = {summary.amount, largest, next_ - begin, following};
 
-        const datatypes::Buffer& data = transfer_.data;
+        const datatypes::Buffer& data = placed_.data;
         const std::size_t size = next_ - begin;
-        own_data_ =
-            data.contiguous() ? ByteSpan(data.data() + (begin - transfer_.position), size) : staging_.take(size);
-        own_parcels_.reserve(aggregators_);
+        own_data_ = data.contiguous() ? ByteSpan(data.data() + (begin - placed_.position), size) : staging_.take(size);
+        own_slices_.reserve(aggregators_);
     }
 
     /// Of all ranks.
     Count bytes_in_round() const {
         Count total = 0;
-        for (const Share& share : their_shares_) total += share.bytes_in_round;
+        for (const RoundSummary& summary : their_summaries_) total += summary.bytes_in_round;
         return total;
     }
 
@@ -178,175 +177,176 @@ private:
     /// The rest may be dense, so the rounds go on until they have cost as much as a system call for each run of it.
     bool too_sparse(Count bytes, Count rounds) const {
         const bool nearly_empty = rounds > 0 && bytes / rounds < round_size() / 8;
-        const Count holes_read = transfer_.direction == Direction::write ? 0 : round_size();
+        const Count holes_read = placed_.direction == AccessDirection::write ? 0 : round_size();
         const Count cost_of_round = runs_worth_a_round + holes_read / bytes_worth_a_run;
-        return nearly_empty && rounds * cost_of_round > (work_.bytes - bytes) / work_.mean_run;
+        return nearly_empty && rounds * cost_of_round > (totals_.bytes - bytes) / totals_.mean_run;
     }
 
-    Amount total(Amount Share::*part) const {
-        Amount sum;
-        for (const Share& share : their_shares_) {
-            sum = {sum.combs + (share.*part).combs, sum.bytes + (share.*part).bytes};
+    SliceSize total(SliceSize RoundSummary::*part) const {
+        SliceSize sum;
+        for (const RoundSummary& summary : their_summaries_) {
+            sum = {sum.entries + (summary.*part).entries, sum.bytes + (summary.*part).bytes};
         }
         return sum;
     }
 
     /// Every rank works out the same bound on what an aggregator gets, so they need to agree only when it grows.
     bool outgrows_room() const {
-        const Amount bound = total(&Share::largest);
-        return bound.combs > room_.combs || bound.bytes > room_.bytes;
+        const SliceSize bound = total(&RoundSummary::largest);
+        return bound.entries > room_.entries || bound.bytes > room_.bytes;
     }
 
     void make_room() {
-        const Amount bound = total(&Share::largest);
+        const SliceSize bound = total(&RoundSummary::largest);
         // With some to spare, since a pattern seldom divides a window evenly.
-        room_ = {std::max(room_.combs, bound.combs + bound.combs / 8),
+        room_ = {std::max(room_.entries, bound.entries + bound.entries / 8),
                  std::max(room_.bytes, bound.bytes + bound.bytes / 8)};
         if (!window_start_) return;
-        their_patterns_.reserve(room_.combs);
-        their_parcels_.reserve(team_.size());
+        their_patterns_.reserve(room_.entries);
+        their_slices_.reserve(team_.size());
         arrivals_.take(room_.bytes);
         window_ = window_memory_.take(window_size_).data();
     }
 
     /// Allocates nothing.
-    void lay_out_parcels() {
-        own_parcels_.clear();
-        Parcel rest{0, own_patterns_, own_data_};
+    void lay_out_slices() {
+        own_slices_.clear();
+        WindowSlice rest{0, own_patterns_, own_data_};
         for (Count window = first_window_; window < first_window_ + aggregators_; ++window) {
-            cut_parcel(rest, aggregator_of(window), own_shares_[aggregator_of(window)].amount, own_parcels_);
+            cut_slice(rest, aggregator_of(window), own_summaries_[aggregator_of(window)].amount, own_slices_);
         }
 
-        const Amount all = total(&Share::amount);
-        their_patterns_.resize(all.combs);
-        their_parcels_.clear();
+        const SliceSize all = total(&RoundSummary::amount);
+        their_patterns_.resize(all.entries);
+        their_slices_.clear();
         rest = {0, their_patterns_, arrivals_.take(all.bytes)};
         for (int rank = 0; rank < team_.size(); ++rank) {
-            cut_parcel(rest, rank, their_shares_[rank].amount, their_parcels_);
+            cut_slice(rest, rank, their_summaries_[rank].amount, their_slices_);
         }
 
         // An aggregator's own data goes straight between its buffer and its window.
-        const auto own = std::ranges::find(own_parcels_, team_.rank(), &Parcel::peer);
-        if (own == own_parcels_.end()) return;
-        Parcel& kept = *std::ranges::find(their_parcels_, team_.rank(), &Parcel::peer);
+        const auto own = std::ranges::find(own_slices_, team_.rank(), &WindowSlice::peer);
+        if (own == own_slices_.end()) return;
+        WindowSlice& kept = *std::ranges::find(their_slices_, team_.rank(), &WindowSlice::peer);
         std::ranges::copy(own->pattern, kept.pattern.begin());
         kept.data = own->data;
     }
 
-    static void cut_parcel(Parcel& rest, int peer, Amount amount, std::vector<Parcel>& parcels) {
+    static void cut_slice(WindowSlice& rest, int peer, SliceSize amount, std::vector<WindowSlice>& slices) {
         if (amount.bytes == 0) return;
-        parcels.push_back({peer, rest.pattern.first(amount.combs), rest.data.first(amount.bytes)});
-        rest = {0, rest.pattern.subspan(amount.combs), rest.data.subspan(amount.bytes)};
+        slices.push_back({peer, rest.pattern.first(amount.entries), rest.data.first(amount.bytes)});
+        rest = {0, rest.pattern.subspan(amount.entries), rest.data.subspan(amount.bytes)};
     }
 
-    /// Starts the messages for one part of each parcel.
+    /// Starts the messages for one part of each slice.
     template <class Part>
-    void exchange(const std::vector<Parcel>& out, const std::vector<Parcel>& in, Part Parcel::*part) const {
-        const auto buffer = [&](const Parcel& parcel) { return datatypes::raw_buffer(std::as_bytes(parcel.*part)); };
-        for (const Parcel& parcel : in) {
-            if (parcel.peer != team_.rank()) team_.receive(buffer(parcel), parcel.peer);
+    void exchange(const std::vector<WindowSlice>& out, const std::vector<WindowSlice>& in,
+                  Part WindowSlice::*part) const {
+        const auto buffer = [&](const WindowSlice& slice) { return datatypes::raw_buffer(std::as_bytes(slice.*part)); };
+        for (const WindowSlice& slice : in) {
+            if (slice.peer != team_.rank()) team_.receive(buffer(slice), slice.peer);
         }
-        for (const Parcel& parcel : out) {
-            if (parcel.peer != team_.rank()) team_.send(buffer(parcel), parcel.peer);
+        for (const WindowSlice& slice : out) {
+            if (slice.peer != team_.rank()) team_.send(buffer(slice), slice.peer);
         }
     }
 
     // Not inside the coroutine: GCC 12 evaluates both arms of a conditional under co_await.
     Task carry_out_round(Count begin) {
-        return transfer_.direction == Direction::write ? write_round(begin) : read_round(begin);
+        return placed_.direction == AccessDirection::write ? write_round(begin) : read_round(begin);
     }
 
     Task write_round(Count begin) {
-        if (!transfer_.data.contiguous()) pack(transfer_.data, begin - transfer_.position, own_data_);
-        exchange(own_parcels_, their_parcels_, &Parcel::pattern);
-        exchange(own_parcels_, their_parcels_, &Parcel::data);
+        if (!placed_.data.contiguous()) pack(placed_.data, begin - placed_.position, own_data_);
+        exchange(own_slices_, their_slices_, &WindowSlice::pattern);
+        exchange(own_slices_, their_slices_, &WindowSlice::data);
         co_await team_.wait();
-        if (!their_parcels_.empty()) outcome_.attempt([&] { write_window(); });
+        if (!their_slices_.empty()) outcome_.attempt([&] { write_window(); });
     }
 
     Task read_round(Count begin) {
-        exchange(own_parcels_, their_parcels_, &Parcel::pattern);
+        exchange(own_slices_, their_slices_, &WindowSlice::pattern);
         co_await team_.wait();
-        if (!their_parcels_.empty()) read_window();
-        exchange(their_parcels_, own_parcels_, &Parcel::data);
+        if (!their_slices_.empty()) read_window();
+        exchange(their_slices_, own_slices_, &WindowSlice::data);
         co_await team_.wait();
-        if (!transfer_.data.contiguous()) unpack(own_data_, transfer_.data, begin - transfer_.position);
+        if (!placed_.data.contiguous()) unpack(own_data_, placed_.data, begin - placed_.position);
     }
 
     /// Leaves the holes alone, since others may be writing there.
     void write_window() {
-        for (const Parcel& parcel : their_parcels_) scatter(parcel.data.data(), parcel.pattern, window_);
-        transfer_.file.guard_writes({*window_start_, window_size_}, [&] {
+        for (const WindowSlice& slice : their_slices_) scatter(slice.data.data(), slice.pattern, window_);
+        placed_.file.guard_writes({*window_start_, window_size_}, [&] {
             for_each_covered_run(their_patterns_, [&](std::size_t offset, std::size_t size) {
-                transfer_.file.write(*window_start_ + static_cast<Count>(offset), {window_ + offset, size});
+                placed_.file.write(*window_start_ + static_cast<Count>(offset), {window_ + offset, size});
             });
         });
     }
 
     void read_window() {
-        const Hull hull(their_patterns_);
-        const ByteSpan wanted(window_ + hull.begin, window_ + hull.end);
+        const PatternBounds bounds(their_patterns_);
+        const ByteSpan wanted(window_ + bounds.begin, window_ + bounds.end);
         std::size_t count = 0;
-        outcome_.attempt([&] { count = transfer_.file.read(*window_start_ + static_cast<Count>(hull.begin), wanted); });
+        outcome_.attempt([&] { count = placed_.file.read(*window_start_ + static_cast<Count>(bounds.begin), wanted); });
         // After an error, or if the file has just shrunk.
         std::ranges::fill(wanted.subspan(count), std::byte{0});
-        for (const Parcel& parcel : their_parcels_) gather(window_, parcel.pattern, parcel.data.data());
+        for (const WindowSlice& slice : their_slices_) gather(window_, slice.pattern, slice.data.data());
     }
 
     const Team team_;
-    const Transfer& transfer_;
+    const PlacedBuffer& placed_;
     const View& view_;
-    Outcome& outcome_;
+    CallOutcome& outcome_;
     Count next_;
     const Count end_;
-    const Work work_;
+    const AccessTotals totals_;
     Count window_size_ = 0;
     Count aggregators_ = 0;
     Count first_window_ = 0;
 
     // This rank's data in the round.
-    std::vector<Share> own_shares_;
-    std::vector<Comb> own_patterns_;
-    std::vector<Parcel> own_parcels_;
+    std::vector<RoundSummary> own_summaries_;
+    std::vector<PatternEntry> own_patterns_;
+    std::vector<WindowSlice> own_slices_;
     ByteSpan own_data_;
     Workspace staging_;
 
     // This rank as an aggregator.
-    std::vector<Share> their_shares_;
-    std::vector<Comb> their_patterns_;
-    std::vector<Parcel> their_parcels_;
+    std::vector<RoundSummary> their_summaries_;
+    std::vector<PatternEntry> their_patterns_;
+    std::vector<WindowSlice> their_slices_;
     Workspace arrivals_;
     Workspace window_memory_;
     std::byte* window_ = nullptr;
     /// Empty on other ranks.
     std::optional<Count> window_start_;
     /// What every aggregator has memory for.
-    Amount room_;
+    SliceSize room_;
 };
 
 }  // namespace
 
-Task transfer_collectively(Team team, const Transfer& transfer, const FileHints& hints, Outcome& outcome,
-                           Count& reached) {
-    const View& view = transfer.view;
-    const std::size_t size = transfer.data.size();
-    const bool objects = !hints.aggregate || outcome.failed() || (size != 0 && !view.ascending());
-    std::array<Count, 4> totals{static_cast<Count>(size), view.estimate_runs(size), size != 0, objects};
+Task access_collectively(Team team, const PlacedBuffer& placed, const FileHints& hints, CallOutcome& outcome,
+                         Count& reached) {
+    const View& view = placed.view;
+    const std::size_t size = placed.data.size();
+    const bool opposed = !hints.aggregate || outcome.failed() || (size != 0 && !view.ascending());
+    std::array<Count, 4> totals{static_cast<Count>(size), view.estimate_runs(size), size != 0, opposed};
     co_await combine(team, totals, datatypes::Operation::sum);
     const auto [bytes, runs, active_ranks, objections] = totals;
 
-    reached = transfer.position;
+    reached = placed.position;
     // Aggregation would not spare much if each rank has only a run or two.
     if (objections > 0 || active_ranks < 2 || runs <= 2 * active_ranks || bytes / runs > longest_aggregated_run) {
-        outcome.attempt([&] { reached = transfer_directly(transfer, transfer.position, transfer.end()); });
+        outcome.attempt([&] { reached = access_independently(placed, placed.position, placed.end()); });
         co_return;
     }
     outcome.attempt([&] {
-        reached = transfer.direction == Direction::write
-                      ? transfer.end()
-                      : view.first_position_at(transfer.file.size(), transfer.position, transfer.end());
+        reached = placed.direction == AccessDirection::write
+                      ? placed.end()
+                      : view.first_position_at(placed.file.size(), placed.position, placed.end());
     });
-    TwoPhase rounds(team, transfer, reached, {bytes, std::max<Count>(bytes / runs, 1)}, outcome);
+    TwoPhase rounds(team, placed, reached, {bytes, std::max<Count>(bytes / runs, 1)}, outcome);
     co_await rounds.run(hints);
 }
 

@@ -1,15 +1,206 @@
-// What the two kinds of synchronisation have in common.
-
 #include "libmpi/rma/epochs.hpp"
+
+#include "libmpi/coll/internal.hpp"
+#include "support/cpu.hpp"
 
 namespace minimpi::rma {
 
+void send_sync(Messenger& messenger, SyncMessage message, std::span<const int> ranks) {
+    for (const int rank : ranks) messenger.send_empty({MessageClass::synchronisation, rank, static_cast<int>(message)});
+}
+
+SyncReceives::SyncReceives(Messenger& messenger, const Group& group, SyncMessage message, std::span<const int> ranks)
+    : message_(message) {
+    senders_.reserve(ranks.size());
+    for (const int rank : ranks) {
+        senders_.push_back({group.members()[rank], {}});
+        messenger.receive_empty({MessageClass::synchronisation, rank, static_cast<int>(message)},
+                                {{{&all_}, {&senders_.back().message}}});
+    }
+}
+
+void SyncReceives::explain(Needs& needs) const {
+    std::vector<ProcessName> missing;
+    for (const SyncSender& sender : senders_) {
+        if (!sender.message.done()) missing.push_back(sender.name);
+    }
+    needs.calls(Needs::Of::all, missing, message_ == SyncMessage::posted ? "MPI_Win_post" : "MPI_Win_complete");
+}
+
+// Active target synchronisation.
+
+void Epochs::fence(bool last) {
+    if (access_ != AccessEpoch::fence) require_no_access();
+    require_no_exposure();
+    finish_all(CompletedAt::target);
+    // Also where nothing precedes: no operation may reach a target that has not got this far.
+    coll::barrier(comm_);
+    access_ = last ? AccessEpoch::none : AccessEpoch::after_fence;
+    report_refusals();
+}
+
+void Epochs::post(const Group& origins, bool unchecked) {
+    if (access_ == AccessEpoch::fence) require_no_access();
+    require_no_exposure();
+    const std::vector<int> ranks = ranks_of(origins);
+    exposure_.emplace(messenger_, comm_.local_group(), SyncMessage::completed, ranks);
+    memory_fence();
+    if (!unchecked) send_sync(messenger_, SyncMessage::posted, ranks);
+}
+
+void Epochs::start(const Group& targets, bool unchecked) {
+    require_no_access();
+    started_ = ranks_of(targets);
+    access_ = AccessEpoch::start;
+    if (!unchecked) {
+        const SyncReceives posts(messenger_, comm_.local_group(), SyncMessage::posted, started_);
+        comm_.engine().wait([&] { return posts.arrived(); }, [&](Needs& needs) { posts.explain(needs); });
+    }
+    for (const int rank : started_) targets_[rank].permit = Permit::given;
+}
+
+void Epochs::complete() {
+    require_access(AccessEpoch::start, "MPI_Win_start");
+    const std::vector<int> ranks = std::exchange(started_, {});
+    for (const int rank : ranks) origin_.start_flush(rank);
+    for (const int rank : ranks) {
+        origin_.finish(rank);
+        targets_[rank].permit = Permit::none;
+    }
+    memory_fence();
+    send_sync(messenger_, SyncMessage::completed, ranks);
+    access_ = AccessEpoch::none;
+    report_refusals();
+}
+
+void Epochs::wait() {
+    require_exposure();
+    comm_.engine().wait([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
+    exposure_.reset();
+}
+
+bool Epochs::test() {
+    require_exposure();
+    const bool over =
+        comm_.engine().test([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
+    if (over) exposure_.reset();
+    return over;
+}
+
+void Epochs::require_exposure() const {
+    if (!exposure_) fail(MPI_ERR_RMA_SYNC, "no epoch has been opened with MPI_Win_post");
+}
+
+std::vector<int> Epochs::ranks_of(const Group& group) const {
+    std::vector<int> ranks;
+    ranks.reserve(group.size());
+    for (const ProcessName& member : group.members()) {
+        const int rank = comm_.local_group().rank_of(member);
+        if (rank == MPI_UNDEFINED) fail(MPI_ERR_GROUP, "rank {} of group has no part in the window", ranks.size());
+        ranks.push_back(rank);
+    }
+    return ranks;
+}
+
+// Passive target synchronisation.
+
+void Epochs::lock(int rank, LockType type, bool unchecked) {
+    if (access_ != AccessEpoch::lock) require_no_access();
+    TargetAccess& target = targets_[rank];
+    if (target.permit != Permit::none) fail(MPI_ERR_RMA_SYNC, "this process has locked rank {} already", rank);
+    access_ = AccessEpoch::lock;
+    ++locks_;
+    target = {Permit::given, type};
+    if (!unchecked) acquire(rank);
+}
+
+void Epochs::lock_all(bool unchecked) {
+    require_no_access();
+    access_ = AccessEpoch::lock_all;
+    targets_.assign(targets_.size(), {unchecked ? Permit::given : Permit::deferred, LockType::shared});
+    // Loads and stores may follow, which give no chance to take a lock later.
+    for (int rank = 0; rank < comm_.size(); ++rank) {
+        if (targets_[rank].permit == Permit::deferred && memory_.segment(rank).direct()) acquire(rank);
+    }
+}
+
+void Epochs::acquire(int rank) {
+    TargetAccess& target = targets_[rank];
+    target.permit = Permit::requested;
+    engine::Completion granted;
+    // The lock does not record its holders, so any rank may be the one to release it.
+    const auto explain = [&](Needs& needs) {
+        needs.calls(Needs::Of::any, comm_.local_group().members(),
+                    text("{} lock on rank {} of the window",
+                         target.lock_type == LockType::shared ? "a shared" : "an exclusive", rank));
+    };
+    if (!memory_.segment(rank).direct()) {
+        origin_.start_lock(rank, target.lock_type, granted);
+        comm_.engine().wait(granted, explain);
+    } else if (LockAttempt attempt = memory_.attempt_lock(rank, target.lock_type); !attempt.holds()) {
+        comm_.engine().start(attempt, granted);
+        comm_.engine().wait(granted, explain);
+    }
+    target.permit = Permit::locked;
+}
+
+void Epochs::unlock(int rank) {
+    require_access(AccessEpoch::lock, "MPI_Win_lock");
+    require_locked(rank);
+    memory_fence();
+    start_release(rank);
+    if (!origin_.finish(rank)) poll();
+    targets_[rank].permit = Permit::none;
+    if (--locks_ == 0) access_ = AccessEpoch::none;
+    origin_.report_refusal(rank);
+}
+
+void Epochs::unlock_all() {
+    require_access(AccessEpoch::lock_all, "MPI_Win_lock_all");
+    memory_fence();
+    for (int rank = 0; rank < comm_.size(); ++rank) start_release(rank);
+    finish_all(CompletedAt::origin);
+    targets_.assign(targets_.size(), {});
+    access_ = AccessEpoch::none;
+    poll();
+    report_refusals();
+}
+
+void Epochs::start_release(int rank) {
+    const TargetAccess& target = targets_[rank];
+    if (target.permit != Permit::locked) return origin_.start_flush(rank);
+    if (!memory_.segment(rank).direct()) return origin_.start_unlock(rank, target.lock_type);
+    // Those who wait get their chance before this process can lock again.
+    if (memory_.unlock(rank, target.lock_type)) poll_now();
+}
+
+void Epochs::flush_remote(int rank, CompletedAt where) {
+    if (where == CompletedAt::target) origin_.start_flush(rank);
+    if (!origin_.finish(rank)) poll();
+    origin_.report_refusal(rank);
+}
+
+void Epochs::flush_all(CompletedAt where) {
+    if (access_ != AccessEpoch::lock) require_access(AccessEpoch::lock_all, "MPI_Win_lock or MPI_Win_lock_all");
+    finish_all(where);
+    poll();
+    report_refusals();
+}
+
+void Epochs::sync() {
+    poll();
+    memory_fence();
+}
+
+// What the two kinds of synchronisation have in common.
+
 void Epochs::admit_slowly(int rank) {
-    const Target& target = targets_[rank];
+    const TargetAccess& target = targets_[rank];
     if (target.permit == Permit::deferred) return acquire(rank);
     if (target.permit == Permit::requested)
         return comm_.engine().wait([&] { return target.permit != Permit::requested; });
-    if (access_ == Access::start) fail(MPI_ERR_RMA_SYNC, "rank {} is not in the group given to MPI_Win_start", rank);
+    if (access_ == AccessEpoch::start)
+        fail(MPI_ERR_RMA_SYNC, "rank {} is not in the group given to MPI_Win_start", rank);
     fail(
         MPI_ERR_RMA_SYNC,
         "no access epoch to rank {} is open; call MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all first",
@@ -28,30 +219,30 @@ void Epochs::require_no_exposure() const {
 void Epochs::require_no_access() const {
     const char* closer = nullptr;
     switch (access_) {
-        case Access::none:
-        case Access::after_fence: return;
-        case Access::fence: closer = "MPI_Win_fence"; break;
-        case Access::start: closer = "MPI_Win_complete"; break;
-        case Access::lock: closer = "MPI_Win_unlock"; break;
-        case Access::lock_all: closer = "MPI_Win_unlock_all"; break;
+        case AccessEpoch::none:
+        case AccessEpoch::after_fence: return;
+        case AccessEpoch::fence: closer = "MPI_Win_fence"; break;
+        case AccessEpoch::start: closer = "MPI_Win_complete"; break;
+        case AccessEpoch::lock: closer = "MPI_Win_unlock"; break;
+        case AccessEpoch::lock_all: closer = "MPI_Win_unlock_all"; break;
     }
     fail(MPI_ERR_RMA_SYNC, "an access epoch is open; close it with {} first", closer);
 }
 
-void Epochs::require_access(Access wanted, const char* opener) const {
+void Epochs::require_access(AccessEpoch wanted, const char* opener) const {
     if (access_ != wanted) fail(MPI_ERR_RMA_SYNC, "no epoch has been opened with {}", opener);
 }
 
-void Epochs::finish_all(Where where) {
+void Epochs::finish_all(CompletedAt where) {
     if (!memory_.all_direct()) {
-        for (int rank = 0; where == Where::target && rank < comm_.size(); ++rank) remote_.start_flush(rank);
-        for (int rank = 0; rank < comm_.size(); ++rank) remote_.finish(rank);
+        for (int rank = 0; where == CompletedAt::target && rank < comm_.size(); ++rank) origin_.start_flush(rank);
+        for (int rank = 0; rank < comm_.size(); ++rank) origin_.finish(rank);
     }
     complete_direct(where);
 }
 
 void Epochs::report_refusals() {
-    if (memory_.flavor() == Flavor::dynamic) remote_.report_refusals();
+    if (memory_.flavor() == Flavor::dynamic) origin_.report_refusals();
 }
 
 void Epochs::poll_now() {

@@ -1,34 +1,64 @@
 // The synchronisation calls of a window, and which operations they allow.
+//
+// An operation starts only in an epoch that admits its target, and the call that closes the epoch returns only when the
+// operation is complete there.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "libmpi/engine/observer.hpp"
 #include "libmpi/rma/memory.hpp"
-#include "libmpi/rma/notices.hpp"
-#include "libmpi/rma/remote.hpp"
+#include "libmpi/rma/origin.hpp"
+#include "libmpi/rma/protocol.hpp"
 #include "support/cpu.hpp"
 
 namespace minimpi::rma {
+
+/// An empty message, which a target sends in MPI_Win_post and an origin in MPI_Win_complete.
+enum class SyncMessage { posted, completed };
+
+void send_sync(Messenger& messenger, SyncMessage message, std::span<const int> ranks);
+
+/// One such message from each of some ranks. It may be destroyed only once they have arrived.
+class SyncReceives {
+public:
+    SyncReceives(Messenger& messenger, const Group& group, SyncMessage message, std::span<const int> ranks);
+    SyncReceives(const SyncReceives&) = delete;
+
+    bool arrived() const { return all_.done(); }
+    void explain(Needs& needs) const;
+
+private:
+    struct SyncSender {
+        ProcessName name;
+        engine::Completion message;
+    };
+
+    const SyncMessage message_;
+    engine::Completion all_;
+    std::vector<SyncSender> senders_;
+};
 
 /// A call out of place throws MPI_ERR_RMA_SYNC and changes nothing. A call that finds that a target has refused an
 /// access does all its work first, and then throws MPI_ERR_RMA_RANGE. `unchecked` stands for MPI_MODE_NOCHECK.
 class Epochs {
 public:
     /// `comm` is the window's own.
-    Epochs(Communicator& comm, const Memory& memory, Mail& mail, Remote& remote)
-        : comm_(comm), memory_(memory), mail_(mail), remote_(remote), targets_(comm.size()) {}
+    Epochs(Communicator& comm, const WindowMemory& memory, Messenger& messenger, Origin& origin)
+        : comm_(comm), memory_(memory), messenger_(messenger), origin_(origin), targets_(comm.size()) {}
 
     /// Comes before each operation on `rank`, and may have to wait for its lock.
     void admit(int rank) {
-        if (access_ == Access::after_fence) access_ = Access::fence;
-        if (access_ != Access::fence && !targets_[rank].open()) admit_slowly(rank);
+        if (access_ == AccessEpoch::after_fence) access_ = AccessEpoch::fence;
+        if (access_ != AccessEpoch::fence && !targets_[rank].open()) admit_slowly(rank);
     }
 
     /// Throws unless every epoch is closed.
     void require_none() const;
 
-    // Active target (active.cpp).
+    // Active target.
     void fence(bool last);
     void post(const Group& origins, bool unchecked);
     void start(const Group& targets, bool unchecked);
@@ -36,21 +66,21 @@ public:
     void wait();
     bool test();
 
-    // Passive target (passive.cpp).
-    enum class Where { origin, target };
+    // Passive target.
+    enum class CompletedAt { origin, target };
 
     void lock(int rank, LockType type, bool unchecked);
     void unlock(int rank);
     void lock_all(bool unchecked);
     void unlock_all();
     /// Completes operations at the origin, or also at the target.
-    void flush(int rank, Where where) {
+    void flush(int rank, CompletedAt where) {
         require_locked(rank);
         if (!memory_.segment(rank).direct()) return flush_remote(rank, where);
         complete_direct(where);
         poll();
     }
-    void flush_all(Where where);
+    void flush_all(CompletedAt where);
     void sync();
 
     /// For calls that need not wait, but that a program may repeat until another process has done something.
@@ -61,7 +91,7 @@ public:
     }
 
 private:
-    enum class Access : std::uint8_t {
+    enum class AccessEpoch : std::uint8_t {
         none,
         /// The next call decides whether the fence has opened an epoch.
         after_fence,
@@ -82,7 +112,7 @@ private:
         locked,
     };
 
-    struct Target {
+    struct TargetAccess {
         Permit permit = Permit::none;
         LockType lock_type{};
 
@@ -91,43 +121,43 @@ private:
 
     /// Direct operations are loads and stores that the processor may still reorder with what the program does next. At
     /// the origin a get must have read its values; at the target a put must be visible too.
-    static void complete_direct(Where where) { where == Where::target ? memory_fence() : load_fence(); }
+    static void complete_direct(CompletedAt where) { where == CompletedAt::target ? memory_fence() : load_fence(); }
 
     void admit_slowly(int rank);
     void require_no_access() const;
-    void require_access(Access wanted, const char* opener) const;
+    void require_access(AccessEpoch wanted, const char* opener) const;
     void require_no_exposure() const;
     void require_exposure() const;
     std::vector<int> ranks_of(const Group& group) const;
 
     void acquire(int rank);
     void start_release(int rank);
-    void flush_remote(int rank, Where where);
+    void flush_remote(int rank, CompletedAt where);
 
     void require_locked(int rank) const {
-        if (access_ == Access::start || targets_[rank].permit == Permit::none) {
+        if (access_ == AccessEpoch::start || targets_[rank].permit == Permit::none) {
             fail(MPI_ERR_RMA_SYNC, "this process has not locked rank {} with MPI_Win_lock or MPI_Win_lock_all", rank);
         }
     }
 
-    void finish_all(Where where);
+    void finish_all(CompletedAt where);
     void report_refusals();
     void poll_now();
 
     Communicator& comm_;
-    const Memory& memory_;
-    Mail& mail_;
-    Remote& remote_;
+    const WindowMemory& memory_;
+    Messenger& messenger_;
+    Origin& origin_;
 
     const bool all_direct_ = memory_.all_direct();
-    Access access_ = Access::none;
-    std::vector<Target> targets_;
-    /// Under Access::lock, how many targets have a permit.
+    AccessEpoch access_ = AccessEpoch::none;
+    std::vector<TargetAccess> targets_;
+    /// Under AccessEpoch::lock, how many targets have a permit.
     int locks_ = 0;
-    /// Under Access::start, the targets.
+    /// Under AccessEpoch::start, the targets.
     std::vector<int> started_;
     /// Set during an exposure epoch.
-    std::optional<ExpectedNotices> exposure_;
+    std::optional<SyncReceives> exposure_;
     unsigned polls_ = 0;
 };
 

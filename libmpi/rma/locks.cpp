@@ -15,7 +15,7 @@ bool EpochLock::try_acquire(LockType type) {
     return false;
 }
 
-RankSet EpochLock::release(LockType type) {
+RankMask EpochLock::release(LockType type) {
     const std::uint32_t share = type == LockType::exclusive ? held_exclusively : 1;
     const bool last = holders_.fetch_sub(share) == share;
     return {last && waiters_.load() != 0 ? waiters_.exchange(0) : 0};

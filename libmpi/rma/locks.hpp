@@ -1,4 +1,6 @@
-// The locks on one rank's part of a window. They may lie in memory that processes share, where zeros are unlocked.
+// The locks on one rank's segment of a window. They may lie in memory that processes share, where zeros are unlocked.
+//
+// A rank that waits for an EpochLock is woken by its release. Nobody sleeps on an UpdateLock, which is held briefly.
 #pragma once
 
 #include <atomic>
@@ -14,10 +16,10 @@ namespace minimpi::rma {
 enum class LockType : std::uint8_t { shared, exclusive };
 
 /// Ranks as bits, modulo 64, so it may hold more ranks than were put in.
-struct RankSet {
+struct RankMask {
     std::uint64_t bits;
 
-    static RankSet of(int rank) { return {std::uint64_t{1} << rank % 64}; }
+    static RankMask of(int rank) { return {std::uint64_t{1} << rank % 64}; }
     bool empty() const { return bits == 0; }
     bool contains(int rank) const { return (bits & of(rank).bits) != 0; }
 };
@@ -26,7 +28,7 @@ struct RankSet {
 class alignas(cache_line) EpochLock {
 public:
     /// Returns the ranks that wait for the lock, which the caller must wake.
-    RankSet release(LockType type);
+    RankMask release(LockType type);
 
 private:
     friend class LockAttempt;
@@ -50,7 +52,7 @@ private:
 class LockAttempt final : public engine::Watch {
 public:
     /// `rank` is that of this process.
-    LockAttempt(EpochLock& lock, LockType type, int rank) : lock_(lock), type_(type), rank_(RankSet::of(rank)) {}
+    LockAttempt(EpochLock& lock, LockType type, int rank) : lock_(lock), type_(type), rank_(RankMask::of(rank)) {}
 
     bool holds() override;
     bool waits_for_time() const override { return gave_way_; }
@@ -63,7 +65,7 @@ private:
 
     EpochLock& lock_;
     const LockType type_;
-    const RankSet rank_;
+    const RankMask rank_;
     std::optional<Clock::time_point> waiting_since_;
     bool gave_way_ = false;
 };

@@ -7,6 +7,7 @@
 
 #include "datatypes/runs.hpp"
 #include "libmpi/coll/internal.hpp"
+#include "libmpi/core/error.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/cgroup.hpp"
 
@@ -56,7 +57,7 @@ void check_host_can_hold(std::size_t size) {
 
 }  // namespace
 
-struct Memory::Share {
+struct WindowMemory::SegmentRequest {
     MPI_Aint size;
     MPI_Aint unit;
     std::uint64_t alignment;
@@ -66,41 +67,42 @@ struct Memory::Share {
     int error;
 };
 
-Memory::Lease::~Lease() {
+WindowMemory::Lease::~Lease() {
     if (arena) arena->release(region, size);
 }
 
-Memory::Memory(Communicator& comm, const Contribution& own)
+WindowMemory::WindowMemory(Communicator& comm, const Contribution& own)
     : group_(&comm.local_group()), flavor_(own.flavor), segments_(comm.size()) {
-    const std::vector<Share> shares = agree(comm, own);
+    const std::vector<SegmentRequest> requests = agree(comm, own);
     find_neighbours();
     if (neighbours_.size() == 1) {
         private_locks_ = std::make_unique<Locks>();
         segments_[comm.rank()] = {own.base, private_locks_.get()};
     }
     for (int rank = 0; rank < comm.size(); ++rank) {
-        segments_[rank].size = flavor_ == Flavor::dynamic ? std::numeric_limits<MPI_Aint>::max() : shares[rank].size;
-        segments_[rank].unit = shares[rank].unit;
+        segments_[rank].size = flavor_ == Flavor::dynamic ? std::numeric_limits<MPI_Aint>::max() : requests[rank].size;
+        segments_[rank].unit = requests[rank].unit;
     }
-    if (flavor_ == Flavor::allocate || flavor_ == Flavor::shared) allocate(comm, shares);
+    if (flavor_ == Flavor::allocate || flavor_ == Flavor::shared) allocate(comm, requests);
 }
 
-std::vector<Memory::Share> Memory::agree(Communicator& comm, const Contribution& own) {
+std::vector<WindowMemory::SegmentRequest> WindowMemory::agree(Communicator& comm, const Contribution& own) {
     const int error = own.refusal ? own.refusal->code() : MPI_SUCCESS;
-    std::vector<Share> shares =
-        gather_from_all(comm, Share{own.size, own.unit, own.alignment, own.apart, own.flavor, error});
+    std::vector<SegmentRequest> requests =
+        gather_from_all(comm, SegmentRequest{own.size, own.unit, own.alignment, own.apart, own.flavor, error});
     if (own.refusal) throw Error(*own.refusal);
     for (int rank = 0; rank < comm.size(); ++rank) {
-        if (shares[rank].error != MPI_SUCCESS) fail(shares[rank].error, "rank {} of comm gave a bad argument", rank);
+        if (requests[rank].error != MPI_SUCCESS)
+            fail(requests[rank].error, "rank {} of comm gave a bad argument", rank);
     }
     for (int rank = 0; rank < comm.size(); ++rank) {
-        if (shares[rank].flavor == own.flavor) continue;
+        if (requests[rank].flavor == own.flavor) continue;
         fail(MPI_ERR_RMA_FLAVOR, "rank {} of comm called another constructor of windows", rank);
     }
-    return shares;
+    return requests;
 }
 
-void Memory::find_neighbours() {
+void WindowMemory::find_neighbours() {
     const Process& process = group_->process();
     for (int rank = 0; rank < group_->size(); ++rank) {
         const ProcessName member = group_->members()[rank];
@@ -116,20 +118,20 @@ void Memory::find_neighbours() {
     }
 }
 
-void Memory::allocate(Communicator& comm, const std::vector<Share>& shares) {
-    const Share& own = shares[comm.rank()];
+void WindowMemory::allocate(Communicator& comm, const std::vector<SegmentRequest>& requests) {
+    const SegmentRequest& own = requests[comm.rank()];
     const bool alone = neighbours_.size() == 1;
-    apart_ = std::ranges::any_of(shares, [](const Share& share) { return share.apart != 0; });
+    apart_ = std::ranges::any_of(requests, [](const SegmentRequest& request) { return request.apart != 0; });
 
     // Where each neighbour's segment may start. Only its owner can align it beyond a page, so it gets room to do so.
-    std::vector<std::size_t> starts(shares.size());
+    std::vector<std::size_t> starts(requests.size());
     std::size_t size = round_up(neighbours_.size() * sizeof(Locks), page_size());
     const auto plan = [&] {
         for (const int rank : neighbours_) {
-            const Share& share = shares[rank];
-            check_host_can_hold(std::max<std::size_t>(share.size, share.alignment));
+            const SegmentRequest& request = requests[rank];
+            check_host_can_hold(std::max<std::size_t>(request.size, request.alignment));
             starts[rank] = size;
-            size += apart_ ? round_up(share.size + share.alignment - 1, page_size()) : share.size;
+            size += apart_ ? round_up(request.size + request.alignment - 1, page_size()) : request.size;
         }
         check_host_can_hold(size);
     };
@@ -160,22 +162,22 @@ void Memory::allocate(Communicator& comm, const std::vector<Share>& shares) {
     auto* locks = reinterpret_cast<Locks*>(mapping_.data());
     for (const int rank : neighbours_) {
         // An empty segment has an address only where its place among the others is fixed.
-        if (!apart_ || shares[rank].size > 0) segments_[rank].base = mapping_.data() + offsets[rank];
+        if (!apart_ || requests[rank].size > 0) segments_[rank].base = mapping_.data() + offsets[rank];
         segments_[rank].locks = locks++;
     }
 }
 
-int Memory::first_with_memory() const {
-    const auto first = std::ranges::find_if(segments_, [](const Segment& it) { return it.size > 0; });
+int WindowMemory::first_with_memory() const {
+    const auto first = std::ranges::find_if(segments_, [](const WindowSegment& it) { return it.size > 0; });
     return first == segments_.end() ? 0 : static_cast<int>(first - segments_.begin());
 }
 
-bool Memory::exposes(Count offset, std::size_t size) const {
+bool WindowMemory::exposes(Count offset, std::size_t size) const {
     if (flavor_ == Flavor::dynamic) return attachments.cover(static_cast<std::uintptr_t>(offset), size);
     return offset >= 0 && offset <= own().size && size <= static_cast<std::size_t>(own().size - offset);
 }
 
-void Memory::check_attached(Buffer own) const {
+void WindowMemory::check_attached(Buffer own) const {
     datatypes::for_each_run(*own.layout, 0, own.size(), [&](datatypes::Run run) {
         const auto address = reinterpret_cast<std::uintptr_t>(datatypes::displace(own.base, run.offset));
         if (attachments.cover(address, run.size)) return;
@@ -183,19 +185,19 @@ void Memory::check_attached(Buffer own) const {
     });
 }
 
-void Memory::refuse_range(Place place) const {
+void WindowMemory::refuse_range(TargetPlace place) const {
     if (flavor_ == Flavor::dynamic) {
         fail(MPI_ERR_RMA_RANGE, "target_disp is {}, but in a dynamic window it must be an address from MPI_Get_address",
              place.displacement);
     }
-    const Segment& target = segment(place.rank);
+    const WindowSegment& target = segment(place.rank);
     fail(MPI_ERR_RMA_RANGE,
          "{} bytes at target_disp {}, in units of {} bytes, do not lie within rank {}'s {} bytes of the window",
          place.size(), place.displacement, target.unit, place.rank, target.size);
 }
 
-bool Memory::unlock(int rank, LockType type) const {
-    const RankSet waiters = segment(rank).locks->epoch.release(type);
+bool WindowMemory::unlock(int rank, LockType type) const {
+    const RankMask waiters = segment(rank).locks->epoch.release(type);
     if (waiters.empty()) return false;
     for (const int waiter : neighbours_) {
         if (!waiters.contains(waiter) || waiter == group_->rank()) continue;
@@ -204,6 +206,35 @@ bool Memory::unlock(int rank, LockType type) const {
         group_->process().shares_memory_with(peer.name()) ? peer.nudge() : group_->process().engine().greet(peer);
     }
     return true;
+}
+
+void AttachedRegions::attach(std::uintptr_t base, std::size_t size) {
+    if (size == 0) {
+        empty_.insert(base);
+        return;
+    }
+    if (base + size < base) fail(MPI_ERR_RMA_ATTACH, "{} bytes at {:#x} run past the last address", size, base);
+    if (auto below = ends_.lower_bound(base + size); below != ends_.begin() && (--below)->second > base) {
+        fail(MPI_ERR_RMA_ATTACH, "{} bytes at {:#x} overlap the {} bytes at {:#x}, which are attached already", size,
+             base, below->second - below->first, below->first);
+    }
+    ends_.emplace(base, base + size);
+}
+
+void AttachedRegions::detach(std::uintptr_t base) {
+    if (const auto empty = empty_.find(base); empty != empty_.end()) {
+        empty_.erase(empty);
+    } else if (ends_.erase(base) == 0) {
+        fail(MPI_ERR_ARG, "base is {:#x}, where no attached region starts", base);
+    }
+}
+
+bool AttachedRegions::cover(std::uintptr_t address, std::size_t size) const {
+    auto region = ends_.upper_bound(address);
+    if (region == ends_.begin() || address + size < address) return false;
+    std::uintptr_t reached = (--region)->second;
+    while (reached < address + size && ++region != ends_.end() && region->first == reached) reached = region->second;
+    return reached >= address + size;
 }
 
 }  // namespace minimpi::rma

@@ -1,22 +1,47 @@
 // Where the memory of a window lies, and which of it this process reaches with loads and stores.
+//
+// No operation touches a byte that its target has not exposed. The origin checks that, except in another rank's dynamic
+// window, where only the target can.
 #pragma once
 
 #include <mpi.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "datatypes/layout.hpp"
 #include "libmpi/comm/communicator.hpp"
-#include "libmpi/rma/attachments.hpp"
 #include "libmpi/rma/locks.hpp"
-#include "libmpi/rma/transfer.hpp"
+#include "libmpi/rma/operation.hpp"
 #include "support/shared_arena.hpp"
 
 namespace minimpi::rma {
+
+/// The regions of this process's memory that are attached to a dynamic window.
+class AttachedRegions {
+public:
+    /// Throws MPI_ERR_RMA_ATTACH if the region overlaps another.
+    void attach(std::uintptr_t base, std::size_t size);
+
+    /// Throws MPI_ERR_ARG unless a region starts at `base`.
+    void detach(std::uintptr_t base);
+
+    /// Whether every one of the bytes is in some region.
+    bool cover(std::uintptr_t address, std::size_t size) const;
+
+private:
+    /// By base.
+    std::map<std::uintptr_t, std::uintptr_t> ends_;
+    /// Regions without bytes overlap nothing, so they may share a base.
+    std::multiset<std::uintptr_t> empty_;
+};
 
 using datatypes::Count;
 
@@ -43,7 +68,7 @@ struct Contribution {
 };
 
 /// One rank's part of a window.
-struct Segment {
+struct WindowSegment {
     /// Null unless `direct`, and in a dynamic window.
     std::byte* base = nullptr;
     Locks* locks = nullptr;
@@ -58,15 +83,15 @@ struct Segment {
 
 /// What is allocated for the ranks of one host lies in one region of the host's arena: first the locks of each rank,
 /// then the segments. It may be destroyed once no rank uses it.
-class Memory {
+class WindowMemory {
 public:
     /// Collective. If a rank refuses or the memory cannot be had, it throws on every rank.
-    Memory(Communicator& comm, const Contribution& own);
-    Memory(const Memory&) = delete;
+    WindowMemory(Communicator& comm, const Contribution& own);
+    WindowMemory(const WindowMemory&) = delete;
 
     Flavor flavor() const { return flavor_; }
-    const Segment& segment(int rank) const { return segments_[rank]; }
-    const Segment& own() const { return segments_[group_->rank()]; }
+    const WindowSegment& segment(int rank) const { return segments_[rank]; }
+    const WindowSegment& own() const { return segments_[group_->rank()]; }
     /// The lowest rank whose segment is not empty, or else 0.
     int first_with_memory() const;
     /// Whether segments that were allocated may have gaps between them.
@@ -78,7 +103,7 @@ public:
 
     /// The typed memory at `place`. Unless the segment is direct, its addresses are offsets in the segment. Throws
     /// MPI_ERR_RMA_RANGE if it is not exposed; but what another rank has attached only that rank knows.
-    Buffer locate(const Place& place) const;
+    Buffer locate(const TargetPlace& place) const;
 
     /// On a direct segment.
     LockAttempt attempt_lock(int rank, LockType type) const {
@@ -88,11 +113,11 @@ public:
     /// Releases the lock on a direct segment. Returns whether somebody was waiting for it.
     bool unlock(int rank, LockType type) const;
 
-    Attachments attachments;
+    AttachedRegions attachments;
 
 private:
     /// What each rank tells the others.
-    struct Share;
+    struct SegmentRequest;
 
     /// A region of the arena, which is given back with this.
     struct Lease {
@@ -108,15 +133,15 @@ private:
     };
 
     void check_attached(Buffer own) const;
-    [[noreturn, gnu::cold]] void refuse_range(Place place) const;
-    static std::vector<Share> agree(Communicator& comm, const Contribution& own);
+    [[noreturn, gnu::cold]] void refuse_range(TargetPlace place) const;
+    static std::vector<SegmentRequest> agree(Communicator& comm, const Contribution& own);
     void find_neighbours();
-    void allocate(Communicator& comm, const std::vector<Share>& shares);
+    void allocate(Communicator& comm, const std::vector<SegmentRequest>& requests);
 
     Ref<Group> group_;
     Flavor flavor_;
     bool apart_ = true;
-    std::vector<Segment> segments_;
+    std::vector<WindowSegment> segments_;
     /// The ranks whose segments are direct, in ascending order.
     std::vector<int> neighbours_;
 
@@ -129,8 +154,8 @@ private:
     std::unique_ptr<std::byte, Free> private_block_;
 };
 
-inline Buffer Memory::locate(const Place& place) const {
-    const Segment& target = segment(place.rank);
+inline Buffer WindowMemory::locate(const TargetPlace& place) const {
+    const WindowSegment& target = segment(place.rank);
     const datatypes::Layout& layout = *place.layout;
     // Wide enough for any product of two arguments.
     using Wide = __int128_t;

@@ -1,32 +1,61 @@
 #include "libmpi/rma/window.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "collectives/selection.hpp"
 #include "libmpi/coll/run.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"
+#include "support/text.hpp"
 
 namespace minimpi::rma {
 namespace {
 
-class TransferRequest final : public Request {
+bool is_boolean(std::string_view value) { return value == "true" || value == "false"; }
+bool is_size(std::string_view value) { return parse_integer(value).value_or(-1) >= 0; }
+bool is_choice_of_ops(std::string_view value) { return value == "same_op" || value == "same_op_no_op"; }
+
+bool is_ordering(std::string_view value) {
+    return value == "none" || std::ranges::all_of(split(value, ","), [](std::string_view order) {
+               return order == "rar" || order == "raw" || order == "war" || order == "waw";
+           });
+}
+
+struct WindowHint {
+    const char* key;
+    const char* default_value;
+    bool (*takes)(std::string_view value);
+};
+
+constexpr std::array<WindowHint, 6> window_hints{{
+    {"no_locks", "false", is_boolean},
+    {"accumulate_ordering", "rar,raw,war,waw", is_ordering},
+    {"accumulate_ops", "same_op_no_op", is_choice_of_ops},
+    {"mpi_accumulate_granularity", "0", is_size},
+    {"same_size", "false", is_boolean},
+    {"same_disp_unit", "false", is_boolean},
+}};
+
+class RmaRequest final : public Request {
 public:
-    TransferRequest(Window& window, const Transfer& transfer) : window_(&window), transfer_(transfer) {}
+    RmaRequest(Window& window, const RmaOperation& operation) : window_(&window), operation_(operation) {}
 
 private:
-    /// The transfer's buffers are described by the caller's variables, and `submit` calls this at once.
-    void start() override { window_->start(transfer_, {&completion, &refused_}); }
+    /// The operation's buffers are described by the caller's variables, and `submit` calls this at once.
+    void start() override { window_->start(operation_, {&completion, &refused_}); }
 
     void report(MPI_Status* status) override {
         Request::report(status);
-        if (refused_) throw_refusal(transfer_.place.rank);
+        if (refused_) throw_refusal(operation_.place.rank);
     }
 
-    void explain(Needs& needs) const override { explain_service(needs, transfer_.place.rank); }
+    void explain(Needs& needs) const override { explain_service(needs, operation_.place.rank); }
     ErrorRoute error_route() const override { return window_->error_route(); }
 
     const Ref<Window> window_;
-    const Transfer transfer_;
+    const RmaOperation operation_;
     bool refused_ = false;
 };
 
@@ -38,6 +67,23 @@ public:
 };
 
 }  // namespace
+
+void WindowHints::update(const Info& info) {
+    for (const WindowHint& hint : window_hints) {
+        const std::string* value = info.get(hint.key);
+        if (value && hint.takes(*value)) given_.set(hint.key, *value);
+    }
+}
+
+Ref<Info> WindowHints::report() const {
+    auto info = make_ref<Info>();
+    for (const WindowHint& hint : window_hints) {
+        const std::string* value = given_.get(hint.key);
+        info->set(hint.key, value ? value->c_str() : hint.default_value);
+    }
+    info->set("mpi_memory_alloc_kinds", supported_memory_kinds);
+    return info;
+}
 
 Ref<Window> Window::create(Communicator& parent, FunctionRef<Contribution()> check_arguments) {
     Contribution own{};
@@ -53,36 +99,36 @@ Ref<Window> Window::create(Communicator& parent, FunctionRef<Contribution()> che
 
 Window::Window(Communicator& parent, const Contribution& own)
     : comm_(construct::next_child(parent, &parent.local_group())),
-      facts_{own.size, std::in_range<int>(own.unit) ? static_cast<int>(own.unit) : MPI_UNDEFINED,
-             static_cast<int>(own.flavor)},
+      predefined_{own.size, std::in_range<int>(own.unit) ? static_cast<int>(own.unit) : MPI_UNDEFINED,
+                  static_cast<int>(own.flavor)},
       memory_(parent, own) {
     comm_->name = "window";
     // A hang report compares the barriers of communicators that have had a handle, and so finds who missed a fence.
     comm_->give_handle();
     comm_->take_handle();
-    if (!memory_.all_direct()) server_.emplace(memory_, mail_, comm_->rank());
+    if (!memory_.all_direct()) server_.emplace(memory_, messenger_, comm_->rank());
 }
 
-MPI_Request Window::start_with_request(const Transfer& transfer) {
-    MPI_Request request = Request::submit(std::make_unique<TransferRequest>(*this, transfer));
+MPI_Request Window::start_with_request(const RmaOperation& operation) {
+    MPI_Request request = Request::submit(std::make_unique<RmaRequest>(*this, operation));
     load_fence();  // A direct get is complete now, as after MPI_Win_flush_local.
     // Waiting for a request that is complete already makes no progress, and a program may poll with such.
     if (Request::find(request)->complete()) epochs_.poll();
     return request;
 }
 
-void Window::fetch(const Place& place, datatypes::Primitive element, const Buffer& result) {
+void Window::fetch(const TargetPlace& place, datatypes::Primitive element, const Buffer& result) {
     start({place, {Update::Kind::keep, element}, /*atomic=*/true, place.size(), nullptr, &result});
-    if (place.rank != MPI_PROC_NULL) remote_.finish(place.rank);
+    if (place.rank != MPI_PROC_NULL) origin_.finish(place.rank);
 }
 
 std::optional<void*> Window::predefined_attribute(int key) {
     switch (key) {
         case MPI_WIN_BASE: return memory_.own().base;
-        case MPI_WIN_SIZE: return &facts_.size;
-        case MPI_WIN_DISP_UNIT: return &facts_.unit;
-        case MPI_WIN_CREATE_FLAVOR: return &facts_.flavor;
-        case MPI_WIN_MODEL: return &facts_.model;
+        case MPI_WIN_SIZE: return &predefined_.size;
+        case MPI_WIN_DISP_UNIT: return &predefined_.unit;
+        case MPI_WIN_CREATE_FLAVOR: return &predefined_.flavor;
+        case MPI_WIN_MODEL: return &predefined_.model;
         default: return std::nullopt;
     }
 }
@@ -96,7 +142,7 @@ void Window::close() {
     plan.use(barrier);
     perform(*comm_, plan, coll::Form::internal);
     server_.reset();
-    comm_->engine().wait([&] { return mail_.load() == 0; });
+    comm_->engine().wait([&] { return messenger_.load() == 0; });
     comm_->close();
 }
 

@@ -1,3 +1,7 @@
+// What MPI_Win stands for, and the way of each operation (MPI 5.0, "One-Sided Communications").
+//
+// An operation on a direct segment is loads and stores, and is over when its call returns. Any other is a command from
+// the Origin to the target's TargetServer. The two ways meet at the segment's locks, so origins of both kinds may mix.
 #pragma once
 
 #include <mpi.h>
@@ -5,15 +9,26 @@
 #include <optional>
 #include <string>
 
-#include "libmpi/rma/direct.hpp"
+#include "libmpi/objects/info.hpp"
 #include "libmpi/rma/epochs.hpp"
-#include "libmpi/rma/hints.hpp"
-#include "libmpi/rma/server.hpp"
+#include "libmpi/rma/operation.hpp"
+#include "libmpi/rma/target.hpp"
 
 namespace minimpi::rma {
 
-/// An operation on a direct segment is loads and stores, and is over when its call returns. Any other is a command to
-/// the target's Server. The two meet at the segment's locks, so origins of both kinds may mix.
+/// The standard's hints on a window. They are kept for MPI_Win_get_info; no fast path depends on them.
+class WindowHints {
+public:
+    /// Ignores other keys, and values that a key does not take.
+    void update(const Info& info);
+
+    /// Every hint, with its default where it has not been set.
+    Ref<Info> report() const;
+
+private:
+    Info given_;
+};
+
 class Window final : public Object<Window, MPI_Win> {
 public:
     /// Collective over `parent`, an intracommunicator. If `check_arguments` throws an Error on one rank, all throw.
@@ -25,28 +40,28 @@ public:
     static Window* find(MPI_Win handle) { return find_user_made(handle); }
 
     Group& group() const { return group_; }
-    Memory& memory() { return memory_; }
+    WindowMemory& memory() { return memory_; }
     Epochs& epochs() { return epochs_; }
 
-    /// Throws, having done nothing, if no epoch allows the transfer or its place lies outside the window.
-    void start(const Transfer& transfer, Witness request = {}) {
-        const int rank = transfer.place.rank;
+    /// Throws, having done nothing, if no epoch allows the operation or its place lies outside the window.
+    void start(const RmaOperation& operation, Waiter request = {}) {
+        const int rank = operation.place.rank;
         if (rank == MPI_PROC_NULL) return;
         epochs_.admit(rank);
-        if (transfer.size == 0) return;
-        Buffer target = memory_.locate(transfer.place);
-        const Segment& segment = memory_.segment(rank);
+        if (operation.size == 0) return;
+        Buffer target = memory_.locate(operation.place);
+        const WindowSegment& segment = memory_.segment(rank);
         if (!segment.direct()) {
-            return transfer.pass_copy([&](const Transfer& copy) { remote_.start(copy, Buffer(target), request); });
+            return operation.pass_copy([&](const RmaOperation& copy) { origin_.start(copy, Buffer(target), request); });
         }
-        transfer_directly(transfer, target, segment.locks->update);
+        perform_directly(operation, target, segment.locks->update);
     }
 
-    /// As `start`. The request completes when the transfer's buffers are the user's again.
-    MPI_Request start_with_request(const Transfer& transfer);
+    /// As `start`. The request completes when the operation's buffers are the user's again.
+    MPI_Request start_with_request(const RmaOperation& operation);
 
     /// Reads all of `place` as MPI_NO_OP does, and waits for the values.
-    void fetch(const Place& place, datatypes::Primitive element, const Buffer& result);
+    void fetch(const TargetPlace& place, datatypes::Primitive element, const Buffer& result);
 
     /// Nothing unless `key` is one such as MPI_WIN_BASE.
     std::optional<void*> predefined_attribute(int key);
@@ -64,7 +79,7 @@ public:
 
 private:
     /// What the predefined attributes point to.
-    struct Facts {
+    struct PredefinedAttributes {
         MPI_Aint size;
         int unit;
         int flavor;
@@ -74,13 +89,13 @@ private:
     /// Keeps the window's messages and barriers apart from all others.
     const Ref<Communicator> comm_;
     Group& group_ = comm_->local_group();
-    Facts facts_;
-    Memory memory_;
-    Mail mail_{*comm_};
-    Remote remote_{mail_, comm_->size()};
-    Epochs epochs_{*comm_, memory_, mail_, remote_};
+    PredefinedAttributes predefined_;
+    WindowMemory memory_;
+    Messenger messenger_{*comm_};
+    Origin origin_{messenger_, comm_->size()};
+    Epochs epochs_{*comm_, memory_, messenger_, origin_};
     /// Only if some segment is not direct.
-    std::optional<Server> server_;
+    std::optional<TargetServer> server_;
 };
 
 }  // namespace minimpi::rma

@@ -1,4 +1,7 @@
 // How the ranks of a collective file call fail together.
+//
+// A rank holds back its first error until all have agreed on one, so a call throws on every rank or on none, and no
+// rank leaves while another waits for it.
 #pragma once
 
 #include <optional>
@@ -17,7 +20,7 @@ collectives::Task combine(const collectives::Team& team, std::span<std::int64_t>
                           datatypes::Operation operation);
 
 /// Holds back a rank's first error, so that the rank can go on with a call in which others wait for it.
-class Outcome {
+class CallOutcome {
 public:
     /// Runs `step` unless an earlier one has failed.
     void attempt(FunctionRef<void()> step);
@@ -43,7 +46,7 @@ void find_greatest(Communicator& comm, std::span<std::int64_t> values);
 
 /// Runs a collective call. An Error passes, since the ranks have agreed on it. Anything else has struck this rank
 /// alone, as when there is no memory even for the agreement, and ends the job: the others would wait for ever.
-void strand_nobody(FunctionRef<void()> call);
+void abort_on_local_failure(Communicator& comm, FunctionRef<void()> call);
 
 /// Throws MPI_ERR_NOT_SAME on every rank unless all give the same value. It is a barrier too.
 void require_same(Communicator& comm, std::int64_t value, const char* name);

@@ -1,3 +1,6 @@
+// The target's side of `protocol.hpp`: it carries out commands inside whichever MPI call makes progress.
+//
+// It never waits, and it checks each command against the exposed memory before it touches a byte.
 #pragma once
 
 #include <memory>
@@ -5,47 +8,45 @@
 #include <span>
 #include <vector>
 
-#include "libmpi/rma/commands.hpp"
-#include "libmpi/rma/mail.hpp"
 #include "libmpi/rma/memory.hpp"
+#include "libmpi/rma/protocol.hpp"
 
 namespace minimpi::rma {
 
-/// Carries out the commands that origins send to this rank, inside whichever MPI call makes progress. A command that
-/// breaks the protocol ends the job.
-class Server final : private engine::Continuation {
+/// A command that breaks the protocol ends the job.
+class TargetServer final : private engine::Continuation {
 public:
-    Server(const Memory& memory, Mail& mail, int rank);
-    Server(const Server&) = delete;
+    TargetServer(const WindowMemory& memory, Messenger& messenger, int rank);
+    TargetServer(const TargetServer&) = delete;
     /// No command may be on its way.
-    ~Server();
+    ~TargetServer();
 
 private:
     void listen();
     void resume() override;
     void serve(int origin, ByteView message);
 
-    void update(const Command& command, const Address& reply, ByteView operand);
+    void update(const RmaCommand& command, const MessageAddress& reply, ByteView operand);
     void change_values(const Update& update, ByteView operand, std::size_t size);
-    void write(const Address& reply);
-    void read(const Address& reply);
-    void confirm(const Address& reply);
+    void write(const MessageAddress& reply);
+    void read(const MessageAddress& reply);
+    void confirm(const MessageAddress& reply);
 
-    // Of the current command's stripes.
+    // Of the current command's blocks.
     std::size_t checked_size() const;
     bool exposed() const;
     ByteSpan only_run() const;
     void gather(std::byte* packed) const;
     void scatter(const std::byte* packed) const;
 
-    const Memory& memory_;
-    Mail& mail_;
+    const WindowMemory& memory_;
+    Messenger& messenger_;
     const int rank_;
     /// Its pages cost nothing until a command is that long.
     const std::unique_ptr<std::byte[]> inbox_;
     engine::Receive receive_;
     engine::Completion completion_;
-    std::vector<Stripe> stripes_;
+    std::vector<StridedBlock> blocks_;
     /// Origins that have yet to hear of a refusal.
     std::set<int> refused_;
 };

@@ -1,4 +1,4 @@
-#include "libmpi/rma/update.hpp"
+#include "libmpi/rma/operation.hpp"
 
 #include <algorithm>
 #include <array>
@@ -24,6 +24,18 @@ namespace {
         kernel(left.data(), right.data(), right.data(), count);
         datatypes::pack(padded_values, 0, piece);
     }
+}
+
+/// Only single elements are atomic, so a long accumulate lets others in between its pieces.
+constexpr std::size_t largest_piece = 8 * KiB;
+
+using Staging = std::array<std::byte, largest_piece>;
+
+/// Part of a packed form: in place if it can be, and else copied to `staging`.
+ByteSpan packed_piece(const Buffer& buffer, std::size_t position, std::size_t size, Staging& staging) {
+    if (buffer.contiguous()) return {buffer.data() + position, size};
+    datatypes::pack_scattered(buffer, position, {staging.data(), size});
+    return {staging.data(), size};
 }
 
 }  // namespace
@@ -54,6 +66,23 @@ void Update::apply_in_general(const std::byte* operand, ByteSpan values) const {
             if (!layout.dense()) return combine_padded(kernel, layout, operand, values);
             return kernel(operand, values.data(), values.data(), values.size() / layout.size());
         }
+    }
+}
+
+void accumulate_in_pieces(const RmaOperation& operation, const Buffer& target, UpdateLock& lock) {
+    Staging operand_staging;
+    Staging target_staging;
+    const std::size_t step = largest_piece - largest_piece % operation.update.element_size();
+    for (std::size_t position = 0; position < operation.size; position += step) {
+        const std::size_t size = std::min(step, operation.size - position);
+        const std::byte* operand =
+            operation.operand ? packed_piece(*operation.operand, position, size, operand_staging).data() : nullptr;
+        const UpdateLock::Held held(lock);
+        const ByteSpan values = packed_piece(target, position, size, target_staging);
+        if (operation.result) datatypes::unpack(values, *operation.result, position);
+        if (!operand) continue;
+        operation.update.apply(operand, values);
+        if (!target.contiguous()) datatypes::unpack_scattered(values, target, position);
     }
 }
 

@@ -1,3 +1,6 @@
+// The origin's side of `protocol.hpp`: it cuts operations into commands, and counts what is unfinished at each target.
+//
+// Commands to one target go out in the order of their calls, and an error waits for the call that completes them.
 #pragma once
 
 #include <array>
@@ -5,19 +8,18 @@
 #include <vector>
 
 #include "libmpi/engine/observer.hpp"
-#include "libmpi/rma/commands.hpp"
-#include "libmpi/rma/mail.hpp"
-#include "libmpi/rma/transfer.hpp"
+#include "libmpi/rma/operation.hpp"
+#include "libmpi/rma/protocol.hpp"
 
 namespace minimpi::rma {
 
-/// The origin's side of commands.hpp. A call that starts something waits only while too much is under way already.
-class Remote {
+/// A call that starts something waits only while too much is under way already.
+class Origin {
 public:
-    Remote(Mail& mail, int ranks) : mail_(mail), targets_(ranks) {}
+    Origin(Messenger& messenger, int ranks) : messenger_(messenger), targets_(ranks) {}
 
-    /// `target` is the transfer's place, in offsets. `request` hears when the transfer's buffers are the user's again.
-    void start(const Transfer& transfer, const Buffer& target, Witness request);
+    /// `target` is the operation's place, in offsets. `request` hears when its buffers are the user's again.
+    void start(const RmaOperation& operation, const Buffer& target, Waiter request);
 
     void start_lock(int rank, LockType type, engine::Completion& granted);
 
@@ -26,7 +28,7 @@ public:
     /// The same, after which the target releases the lock.
     void start_unlock(int rank, LockType type);
 
-    /// Waits until the buffers of all transfers so far to `rank` are the user's again. Returns whether it had to.
+    /// Waits until the buffers of all operations so far to `rank` are the user's again. Returns whether it had to.
     bool finish(int rank);
 
     /// Throws MPI_ERR_RMA_RANGE if the target has refused an access since the last such call.
@@ -35,10 +37,10 @@ public:
     void report_refusals();
 
 private:
-    struct Target {
-        /// Other threads may start errands for as long as one waits, so they are counted in generations: the present
+    struct Outstanding {
+        /// Other threads may start tasks for as long as one waits, so they are counted in generations: the present
         /// one, and the one before it, which only shrinks.
-        std::array<engine::Completion, 2> errands;
+        std::array<engine::Completion, 2> tasks;
         std::uint64_t generation = 0;
         /// Whether an update without a reply has gone out since the last flush.
         bool unconfirmed = false;
@@ -46,21 +48,21 @@ private:
         bool streaming = false;
         bool refused = false;
 
-        Witness witness() { return {&errands[generation % 2], &refused}; }
-        bool idle() const { return errands[0].done() && errands[1].done(); }
+        Waiter waiter() { return {&tasks[generation % 2], &refused}; }
+        bool idle() const { return tasks[0].done() && tasks[1].done(); }
         /// Begins new generations, as far as the old ones are over.
         bool reaches(std::uint64_t wanted);
     };
 
-    void stream(const Transfer& transfer, const Buffer& target, Witness request);
-    void ask(int rank, Command command, Witness witness);
-    void send(int rank, Command command, std::span<const Stripe> stripes, const Buffer* operand = nullptr,
+    void stream(const RmaOperation& operation, const Buffer& target, Waiter request);
+    void ask(int rank, RmaCommand command, Waiter waiter);
+    void send(int rank, RmaCommand command, std::span<const StridedBlock> blocks, const Buffer* operand = nullptr,
               std::size_t position = 0, std::size_t operand_size = 0);
     void limit_load();
     int next_tag() { return static_cast<int>(tags_++ & 0x7fffffff); }
 
-    Mail& mail_;
-    std::vector<Target> targets_;
+    Messenger& messenger_;
+    std::vector<Outstanding> targets_;
     std::uint32_t tags_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "libmpi/io/outcome.hpp"
+#include "libmpi/io/agreement.hpp"
 
 #include <array>
 
@@ -15,15 +15,15 @@ datatypes::Buffer buffer_of(std::span<std::int64_t> values) {
     return {reinterpret_cast<std::byte*>(values.data()), std::ssize(values), &layout_of(datatypes::Primitive::int64)};
 }
 
-class Agreement final : public collectives::CustomAlgorithm {
+class ErrorAgreement final : public collectives::CustomAlgorithm {
 public:
-    explicit Agreement(Outcome& outcome) : outcome_(outcome) {}
+    explicit ErrorAgreement(CallOutcome& outcome) : outcome_(outcome) {}
 
     collectives::Task run(collectives::Team team) override { return outcome_.agree(team); }
     const char* name() const override { return "agreement on file errors"; }
 
 private:
-    Outcome& outcome_;
+    CallOutcome& outcome_;
 };
 
 }  // namespace
@@ -34,7 +34,7 @@ collectives::Task combine(const collectives::Team& team, std::span<std::int64_t>
     return allreduce(team, buffer_of(values), buffer_of(values), reducer);
 }
 
-void Outcome::attempt(FunctionRef<void()> step) try {
+void CallOutcome::attempt(FunctionRef<void()> step) try {
     if (!failed()) step();
 } catch (const Error& error) {
     error_ = error;
@@ -46,33 +46,33 @@ void Outcome::attempt(FunctionRef<void()> step) try {
     error_.emplace(MPI_ERR_OTHER, error.what());
 }
 
-void Outcome::throw_if_failed() const {
+void CallOutcome::throw_if_failed() const {
     if (error_) throw Error(*error_);
 }
 
-collectives::Task Outcome::agree(collectives::Team team) {
+collectives::Task CallOutcome::agree(collectives::Team team) {
     std::int64_t culprit = failed() ? team.rank() : team.size();
     co_await combine(team, {&culprit, 1}, datatypes::Operation::minimum);
     if (culprit == team.size()) co_return;
 
-    struct Notice {
+    struct ErrorReport {
         int code;
         std::array<char, MPI_MAX_ERROR_STRING> what;
     };
-    Notice notice{};
+    ErrorReport report{};
     if (failed()) {
-        notice.code = error_->code();
-        std::string_view(error_->what()).copy(notice.what.data(), notice.what.size() - 1);
+        report.code = error_->code();
+        std::string_view(error_->what()).copy(report.what.data(), report.what.size() - 1);
     }
-    co_await broadcast(team, datatypes::raw_buffer(bytes_of(notice)), static_cast<int>(culprit));
-    if (!failed()) error_.emplace(notice.code, text("on rank {}: {}", culprit, notice.what.data()));
+    co_await broadcast(team, datatypes::raw_buffer(bytes_of(report)), static_cast<int>(culprit));
+    if (!failed()) error_.emplace(report.code, text("on rank {}: {}", culprit, report.what.data()));
 }
 
 void together(Communicator& comm, FunctionRef<void()> step) {
-    Outcome outcome;
-    strand_nobody([&] {
+    CallOutcome outcome;
+    abort_on_local_failure(comm, [&] {
         outcome.attempt(step);
-        Agreement agreement(outcome);
+        ErrorAgreement agreement(outcome);
         coll::Plan plan;
         plan.use(agreement);
         perform(comm, plan, coll::Form::internal);
@@ -87,13 +87,13 @@ void on_first_rank(Communicator& comm, FunctionRef<void()> step) {
 }
 
 void find_greatest(Communicator& comm, std::span<std::int64_t> values) {
-    strand_nobody([&] { coll::allreduce(comm, buffer_of(values), datatypes::Operation::maximum); });
+    abort_on_local_failure(comm, [&] { coll::allreduce(comm, buffer_of(values), datatypes::Operation::maximum); });
 }
 
-void strand_nobody(FunctionRef<void()> call) try { call(); } catch (const Error&) {
+void abort_on_local_failure(Communicator& comm, FunctionRef<void()> call) try { call(); } catch (const Error&) {
     throw;
 } catch (const std::exception& error) {
-    Process::current().give_up(error);
+    comm.process().give_up(error);
 }
 
 void require_same(Communicator& comm, std::int64_t value, const char* name) {

@@ -1,0 +1,139 @@
+#include "libmpi/rma/protocol.hpp"
+
+namespace minimpi::rma {
+namespace {
+
+using datatypes::Buffer;
+
+class PooledBytes {
+public:
+    explicit PooledBytes(std::size_t size)
+        : bytes_(size == 0 ? nullptr : static_cast<std::byte*>(pool::allocate(size)), size) {}
+    PooledBytes(const PooledBytes&) = delete;
+    ~PooledBytes() {
+        if (!bytes_.empty()) pool::deallocate(bytes_.data(), bytes_.size());
+    }
+
+    ByteSpan span() const { return bytes_; }
+
+private:
+    ByteSpan bytes_;
+};
+
+class SendTask final : public BackgroundTask {
+public:
+    SendTask(Messenger& messenger, engine::Peer& peer, const engine::Envelope& envelope, std::size_t size,
+             FunctionRef<void(ByteSpan)> write, const Waiters& waiters)
+        : BackgroundTask(messenger, size, waiters),
+          copy_(size),
+          send_(datatypes::raw_buffer(copy_.span()), peer, envelope) {
+        write(copy_.span());
+        messenger.engine().start(send_, completion);
+    }
+
+    SendTask(Messenger& messenger, engine::Peer& peer, const engine::Envelope& envelope, const Buffer& data,
+             const Waiters& waiters)
+        : BackgroundTask(messenger, 0, waiters), copy_(0), layout_(data.layout), send_(data, peer, envelope) {
+        messenger.engine().start(send_, completion);
+    }
+
+private:
+    PooledBytes copy_;
+    datatypes::LayoutRef layout_;
+    engine::Send send_;
+};
+
+class ReceiveTask final : public BackgroundTask {
+public:
+    ReceiveTask(Messenger& messenger, const MessageAddress& from, const Buffer& into, std::size_t position,
+                std::size_t size, const Waiters& waiters)
+        // A reply of this size may have to wait as a copy at its sender, or here.
+        : BackgroundTask(messenger, std::min(size, 32 * KiB), waiters),
+          into_(into),
+          layout_(into.layout),
+          position_(position),
+          size_(size),
+          staging_(position == 0 || into.contiguous() ? 0 : size),
+          receive_(destination(), messenger.pattern(from)) {
+        messenger.engine().start(receive_, completion);
+    }
+
+private:
+    /// The engine fills a buffer only from its start.
+    Buffer destination() const {
+        if (into_.contiguous()) return datatypes::raw_buffer({into_.data() + position_, size_});
+        return position_ == 0 ? into_ : datatypes::raw_buffer(staging_.span());
+    }
+
+    bool conclude() override {
+        if (receive_.message_size() != size_) return false;
+        if (!staging_.span().empty()) datatypes::unpack(staging_.span(), into_, position_);
+        return true;
+    }
+
+    const Buffer into_;
+    const datatypes::LayoutRef layout_;
+    const std::size_t position_;
+    const std::size_t size_;
+    PooledBytes staging_;
+    engine::Receive receive_;
+};
+
+}  // namespace
+
+bool Messenger::send(const MessageAddress& to, std::size_t size, FunctionRef<void(ByteSpan)> write,
+                     const Waiters& waiters) {
+    return (new SendTask(*this, group_.peer(to.rank), envelope(to), size, write, waiters))->detach();
+}
+
+void Messenger::send_empty(const MessageAddress& to, const Waiters& waiters) {
+    send_in_place(to, datatypes::raw_buffer({}), waiters);
+}
+
+void Messenger::send_in_place(const MessageAddress& to, const Buffer& data, const Waiters& waiters) {
+    (new SendTask(*this, group_.peer(to.rank), envelope(to), data, waiters))->detach();
+}
+
+void Messenger::receive(const MessageAddress& from, const Buffer& into, std::size_t position, std::size_t size,
+                        const Waiters& waiters) {
+    (new ReceiveTask(*this, from, into, position, size, waiters))->detach();
+}
+
+void Messenger::receive_empty(const MessageAddress& from, const Waiters& waiters) {
+    receive(from, datatypes::raw_buffer({}), 0, 0, waiters);
+}
+
+BackgroundTask::BackgroundTask(Messenger& messenger, std::size_t bytes, const Waiters& waiters)
+    : messenger_(messenger), load_(sizeof(ReceiveTask) + bytes), waiters_(waiters) {
+    messenger_.load_ += load_;
+    for (const Waiter& waiter : waiters_) {
+        if (waiter.completion) ++waiter.completion->pending;
+    }
+}
+
+BackgroundTask::~BackgroundTask() {
+    messenger_.load_ -= load_;
+    for (const Waiter& waiter : waiters_) {
+        if (waiter.completion) messenger_.engine().finish(*waiter.completion);
+    }
+}
+
+bool BackgroundTask::detach() {
+    if (completion.done()) {
+        resume();
+        return true;
+    }
+    completion.then = this;
+    return false;
+}
+
+void BackgroundTask::resume() {
+    if (!conclude()) {
+        for (const Waiter& waiter : waiters_) {
+            if (waiter.refused) *waiter.refused = true;
+        }
+    }
+    delete this;
+}
+
+}  // namespace minimpi::rma

@@ -1,0 +1,142 @@
+// The messages between an origin and a target that it cannot reach with loads and stores.
+//
+// A command is one message: an RmaCommand, its StridedBlocks, and its operand. Each can be carried out by itself and at
+// once, so a target keeps no half-done operations, and the engine's order of messages is the order of accumulates. An
+// origin cuts what is too large for one command into several, unless it is a put or get of one run of memory.
+//
+//   put, accumulate      update ->                      and when the origin flushes:  confirm ->  <- reply
+//   get, fetch and op    update ->  <- reply with the old values
+//   large put            write ->  data ->  <- reply
+//   large get            read ->  <- reply with the data
+//   lock                 lock ->  <- reply once it is held  ...  unlock ->  <- reply
+//
+// A reply of another size than the origin expects means that the target has refused access to memory that it does not
+// expose. What had no reply of its own is refused in the reply to the next `confirm` or `unlock`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "libmpi/comm/communicator.hpp"
+#include "libmpi/engine/operations.hpp"
+#include "libmpi/rma/locks.hpp"
+#include "libmpi/rma/operation.hpp"
+#include "support/function_ref.hpp"
+#include "support/hash.hpp"
+#include "support/pool.hpp"
+
+namespace minimpi::rma {
+
+struct RmaCommand {
+    enum class Kind : std::uint8_t { update, write, read, confirm, lock, unlock };
+    static constexpr std::int32_t no_reply = -1;
+
+    Kind kind;
+    Update update{};
+    LockType lock_type{};
+    std::uint8_t unused = 0;
+    std::uint16_t blocks = 0;
+    /// Of the reply, and of the data of a `write`.
+    std::int32_t tag = no_reply;
+};
+
+/// `count` runs of `size` bytes, `stride` apart, the first at `offset` in the target's segment.
+struct StridedBlock {
+    std::int64_t offset;
+    std::int64_t stride;
+    std::uint64_t size;
+    std::uint64_t count;
+};
+
+static_assert(std::has_unique_object_representations_v<RmaCommand>, "padding would go out uninitialised");
+
+inline constexpr std::size_t most_blocks = 256;
+/// How many bytes of the target an `update` may concern.
+inline constexpr std::size_t largest_update = 24 * KiB;
+inline constexpr std::size_t largest_command = sizeof(RmaCommand) + most_blocks * sizeof(StridedBlock) + largest_update;
+
+/// Each has a context of its own.
+enum class MessageClass { commands, data, replies, synchronisation };
+
+/// Whom a message goes to or comes from, and how it is matched.
+struct MessageAddress {
+    MessageClass kind;
+    int rank;
+    int tag;
+};
+
+/// Someone who wants to know when tasks are over. Either member may be null.
+struct Waiter {
+    engine::Completion* completion = nullptr;
+    /// Set if a message has not the size that was expected.
+    bool* refused = nullptr;
+};
+
+using Waiters = std::array<Waiter, 2>;
+
+/// Sends and receives the messages of one window. Nobody waits for a single one: each is a task that cleans up after
+/// itself. It must outlive its tasks, as must their waiters.
+class Messenger {
+public:
+    explicit Messenger(Communicator& comm)
+        : engine_(comm.engine()), group_(comm.local_group()), context_(mix(comm.context(), "window")) {}
+
+    engine::Engine& engine() const { return engine_; }
+
+    /// Sends `size` bytes that `write` fills in on the spot. Returns whether they have left already.
+    bool send(const MessageAddress& to, std::size_t size, FunctionRef<void(ByteSpan)> write,
+              const Waiters& waiters = {});
+    void send_empty(const MessageAddress& to, const Waiters& waiters = {});
+
+    /// Sends from `data`, which must stay as it is until the task is over.
+    void send_in_place(const MessageAddress& to, const datatypes::Buffer& data, const Waiters& waiters = {});
+
+    /// Receives `size` bytes into the packed form of `into`, from `position` on.
+    void receive(const MessageAddress& from, const datatypes::Buffer& into, std::size_t position, std::size_t size,
+                 const Waiters& waiters);
+    void receive_empty(const MessageAddress& from, const Waiters& waiters);
+
+    engine::Envelope pattern(const MessageAddress& from) const { return {context(from.kind), from.rank, from.tag}; }
+
+    /// About how many bytes the unfinished tasks tie up. Zero only if there are none.
+    std::size_t load() const { return load_; }
+
+private:
+    friend class BackgroundTask;
+
+    engine::Context context(MessageClass kind) const { return context_ + static_cast<engine::Context>(kind); }
+    engine::Envelope envelope(const MessageAddress& to) const { return {context(to.kind), group_.rank(), to.tag}; }
+
+    engine::Engine& engine_;
+    const Group& group_;
+    const engine::Context context_;
+    std::size_t load_ = 0;
+};
+
+/// Something that goes on during any MPI call, and then deletes itself. A subclass starts it against `completion`.
+class BackgroundTask : public pool::Pooled, private engine::Continuation {
+public:
+    BackgroundTask(const BackgroundTask&) = delete;
+
+    /// Follows construction, and may delete the task. Returns whether it did.
+    bool detach();
+
+protected:
+    /// `bytes` is what it ties up besides itself.
+    BackgroundTask(Messenger& messenger, std::size_t bytes, const Waiters& waiters);
+    virtual ~BackgroundTask();
+
+    /// Called once `completion` is done. Returns whether all went well.
+    virtual bool conclude() { return true; }
+
+    engine::Completion completion;
+
+private:
+    void resume() override;
+
+    Messenger& messenger_;
+    const std::size_t load_;
+    const Waiters waiters_;
+};
+
+}  // namespace minimpi::rma
