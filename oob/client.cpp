@@ -10,8 +10,8 @@
 
 #include "oob/agent_client.hpp"
 #include "oob/crash.hpp"
+#include "oob/pmi/failure_detector.hpp"
 #include "oob/pmi/pmi_client.hpp"
-#include "oob/pmi/watch.hpp"
 #include "oob/protocol.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
@@ -112,7 +112,7 @@ std::unique_ptr<pmi::ProcessManager> open_process_manager() {
 /// Fails rather than let several processes each run as rank 0 of 1, which would look like a job and compute nonsense.
 std::unique_ptr<Client> join_foreign(const ForeignLauncher& launcher) try {
     // A rank's child finds `agent_variable` empty, unless it is given the environment that the rank started with.
-    if (pmi::Watch::runs_in_an_ancestor()) return nullptr;
+    if (pmi::FailureDetector::runs_in_an_ancestor()) return nullptr;
     return pmi::join_through(open_process_manager());
 } catch (const std::runtime_error& error) {
     throw std::runtime_error(
