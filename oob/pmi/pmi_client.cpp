@@ -143,7 +143,7 @@ private:
             const std::string who = rank_ < 0 ? text("process {}", ::getpid()) : text("rank {}", rank_.load());
             // Past stdio, whose lock another thread may hold.
             const std::string line = text("MiniMPI: {} on {} {}\n", who, node_, reason);
-            [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), edge.size());
+            [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
         }
         // The news is to be everywhere before the killing starts, or a rank would report the launcher's victims.
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
