@@ -13,8 +13,8 @@ SECTIONS
         *(.text.PMPI_Barrier .text.PMPI_Allreduce .text.PMPI_Bcast)
         *(.text.*9allreduce* .text.*7barrier* .text.*9broadcast*)
         *(.text._ZN7minimpi9Reduction* .text.*avx2_kernelILNS0_9OperationE0E[di]*)
-        *(.text._ZN7minimpi4coll7perform* .text._ZN*7minimpi4coll3Run* .text._ZN7minimpi4coll5State5enter*)
-        *(.text._ZN7minimpi11collectives3run* .text.*15depends_on_host* .text.*8facts_of* .text.*13copy_elements*)
+        *(.text._ZN7minimpi4coll7perform* .text._ZN*7minimpi4coll8Executor* .text.*15keep_layouts_of*)
+        *(.text._ZN7minimpi11collectives3run* .text.*8facts_of* .text.*13copy_elements*)
         *(.text.*11collectives5Round* .text.*11collectives7Segment* .text.*_in_shm* .text.*dummy_resume_destroy*)
 
         /* MPI_Init and MPI_Finalize, for which each stretch of 64 KiB costs a page fault. */

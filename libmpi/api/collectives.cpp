@@ -1,8 +1,7 @@
 // The bodies of bindings/table/collectives.table. That of a collective makes a plan of its arguments, and serves the
 // blocking, nonblocking and persistent calls alike.
 #include "libmpi/api/buffers.hpp"
-#include "libmpi/coll/collective_request.hpp"
-#include "libmpi/coll/run.hpp"
+#include "libmpi/coll/executor.hpp"
 
 namespace minimpi::api {
 namespace {

@@ -1,5 +1,6 @@
 // The bodies of bindings/table/communicators.table. A constructor returns null to a rank that is in no result.
 #include "libmpi/api/arguments.hpp"
+#include "libmpi/coll/executor.hpp"
 #include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/dynamic/spawn.hpp"
@@ -31,10 +32,16 @@ class Duplication final : public Request {
     void start() override {}
 };
 
+/// Under --check it is a barrier, by which the ranks find out whether they have all begun it.
+MPI_Request start_duplication(Communicator& comm) {
+    if (!settings().check) return Request::submit(std::make_unique<Duplication>());
+    return coll::CollectiveRequest::submit(std::make_unique<coll::CollectiveRequest>(comm), coll::Form::nonblocking);
+}
+
 MPI_Comm comm_dup(Communicator& comm) { return construct::duplicate(comm, Info::none()); }
 
 std::pair<MPI_Comm, MPI_Request> comm_idup_with_info(Communicator& comm, const Info& hints) {
-    return {construct::duplicate_nonblocking(comm, hints), Request::submit(std::make_unique<Duplication>())};
+    return {construct::duplicate_nonblocking(comm, hints), start_duplication(comm)};
 }
 
 auto comm_idup(Communicator& comm) { return comm_idup_with_info(comm, Info::none()); }

@@ -1,6 +1,6 @@
 #include "libmpi/coll/internal.hpp"
 
-#include "libmpi/coll/run.hpp"
+#include "libmpi/coll/executor.hpp"
 
 namespace minimpi::coll {
 namespace {

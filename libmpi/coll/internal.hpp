@@ -1,4 +1,4 @@
-// Blocking collectives for the library's own use, as in the constructors of communicators. They take their turn among
+// Blocking collectives for the library's own use, as in the constructors of communicators. They are counted among
 // the user's collectives on the communicator, never match those, and throw an Error if they fail.
 #pragma once
 

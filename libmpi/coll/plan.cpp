@@ -56,14 +56,7 @@ void Plan::look_closely_for_overlap() {
 }
 
 void Plan::keep_layouts_of(const collectives::Blocks& blocks) {
-    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) {
-        const datatypes::Layout* layout = blocks[index].layout;
-        const auto primitive = layout->primitive();
-        const bool predefined = primitive && layout == &datatypes::layout_of(*primitive);
-        if (!predefined && (block_layouts_.empty() || block_layouts_.back().get() != layout)) {
-            block_layouts_.emplace_back(layout);
-        }
-    }
+    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) keep_layout_of(blocks[index]);
 }
 
 }  // namespace minimpi::coll

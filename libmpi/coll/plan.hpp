@@ -65,11 +65,10 @@ struct Plan : collectives::Collective {
 
 private:
     void look_closely_for_overlap();
+    void keep_layout_of(const datatypes::Buffer& data);
     void keep_layouts_of(const collectives::Blocks& blocks);
 
-    datatypes::LayoutRef send_layout_;
-    datatypes::LayoutRef receive_layout_;
-    std::vector<datatypes::LayoutRef> block_layouts_;
+    std::vector<datatypes::LayoutRef> layouts_;
 };
 
 inline void Plan::reduce_with(Op& op, Datatype& type) {
@@ -83,10 +82,18 @@ inline void Plan::reduce_with(Op& op, Datatype& type) {
 }
 
 inline void Plan::keep_layouts() {
-    send_layout_ = send.layout;
-    receive_layout_ = receive.layout;
+    // A reduction has one datatype, and keeps that.
+    if (kind == Kind::barrier || reduction) return;
+    keep_layout_of(send);
+    keep_layout_of(receive);
     if (send_blocks.number() > 0) keep_layouts_of(send_blocks);
     if (receive_blocks.number() > 0) keep_layouts_of(receive_blocks);
+}
+
+inline void Plan::keep_layout_of(const datatypes::Buffer& data) {
+    const auto primitive = data.layout->primitive();
+    if (primitive && data.layout == &datatypes::layout_of(*primitive)) return;
+    if (layouts_.empty() || layouts_.back().get() != data.layout) layouts_.emplace_back(data.layout);
 }
 
 }  // namespace minimpi::coll

@@ -1,16 +1,44 @@
+// What a communicator keeps for its collectives: how many it has had, and the shared segment of this host's ranks.
+//
+// Ranks match their calls by counting them, with no message. Calls that use the segment do so one at a time, in that
+// order.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
+#include "collectives/segment.hpp"
 #include "libmpi/coll/plan.hpp"
-#include "libmpi/coll/shared_board.hpp"
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
 #include "support/list.hpp"
+#include "support/shared_arena.hpp"
 
 namespace minimpi::coll {
+
+/// A segment in the host's arena. One rank allocates it, each maps it once, and the last to let go frees its memory.
+class MappedSegment {
+public:
+    /// 0 if the host has 32 segments and two more for each of its ranks, or no room. The communicator then uses
+    /// messages.
+    static SharedArena::Offset allocate(SharedArena& arena, int ranks, int ranks_on_host);
+
+    /// Throws std::system_error.
+    MappedSegment(SharedArena& arena, SharedArena::Offset region, int ranks);
+    MappedSegment(const MappedSegment&) = delete;
+    ~MappedSegment();
+
+    collectives::Segment& segment() { return segment_; }
+
+private:
+    SharedArena& arena_;
+    SharedArena::Offset region_;
+    int ranks_;
+    Mapping memory_;
+    collectives::Segment segment_;
+};
 
 /// Puts the states of all ranks' calls on a communicator in one order, for diagnosis. A blocking call outweighs the
 /// others, so a rank that has begun it is past its position, whatever it has left out of those.
@@ -38,36 +66,41 @@ struct Identity {
 
     /// Of all that but the numbers.
     std::uint64_t signature() const {
+        if (custom_name) [[unlikely]]
+            return custom_signature();
         const auto operation_code = operation ? static_cast<std::uint64_t>(*operation) + 1 : 0;
-        constexpr std::uint64_t of_a_collective = std::uint64_t{1} << 63;
-        if (custom_name) return of_a_collective | mix(static_cast<std::uint64_t>(form), std::string_view(custom_name));
         return of_a_collective | static_cast<std::uint64_t>(root) << 32 | operation_code << 24 |
                static_cast<std::uint64_t>(reach) << 16 | static_cast<std::uint64_t>(form) << 8 |
                static_cast<std::uint64_t>(kind);
     }
+
+    /// The same, where there is a `custom_name`.
+    std::uint64_t custom_signature() const;
+
+    static constexpr std::uint64_t of_a_collective = std::uint64_t{1} << 63;
 };
 
 class Series;
 
-/// A collective's place in the line for its series' segment, which follows the order of the calls.
-class Turn {
+/// A collective's lock on its series' segment. It is granted in the order of the calls.
+class SegmentLock {
 public:
-    /// Counts as pending in `waiting` while others are ahead. Joins no line unless `wanted`, or if there is no segment.
-    Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted);
-    Turn(const Turn&) = delete;
-    ~Turn();
+    /// Counts as pending in `waiting` while others are ahead. Locks nothing unless `wanted`, or if there is no segment.
+    SegmentLock(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted);
+    SegmentLock(const SegmentLock&) = delete;
+    ~SegmentLock();
 
 private:
     friend class Series;
 
     engine::Engine& engine_;
-    /// Null unless it is in line.
+    /// Null unless it is in the queue.
     Series* series_;
     engine::Completion& waiting_;
-    ListNode<Turn> link_;
+    ListNode<SegmentLock> link_;
 };
 
-/// The collectives of a communicator that all ranks must begin in one order, and the segment on which they take turns.
+/// The collectives of a communicator that all ranks must begin in one order, and the segment that they use.
 class Series {
 public:
     /// The call that this rank entered last, apart from those within one group of an intercommunicator.
@@ -81,14 +114,14 @@ public:
 
 private:
     friend class State;
-    friend class Turn;
+    friend class SegmentLock;
 
     Identity latest_;
     /// The other group does not see these calls, so they are counted apart.
     Identity latest_within_group_;
     std::optional<collectives::Host> host_;
     std::unique_ptr<MappedSegment> segment_;
-    List<Turn, &Turn::link_> line_;
+    List<SegmentLock, &SegmentLock::link_> queue_;
 };
 
 /// What a communicator keeps for its collectives, from the first one on.
@@ -102,7 +135,7 @@ public:
     explicit State(Communicator& comm);
 
     /// Counts a call.
-    const Identity& enter(const Plan& plan, Form form);
+    Identity enter(const Plan& plan, Form form);
 
     Series& series(Form form) { return is_blocking(form) ? blocking_ : nonblocking_; }
 
@@ -116,19 +149,42 @@ private:
     Series nonblocking_;
 };
 
-inline Turn::Turn(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted)
+[[gnu::always_inline]] inline Identity State::enter(const Plan& plan, Form form) {
+    const Reach reach = comm_.inter() ? plan.reach : Reach::local_group;
+    const auto counted =
+        comm_.inter() && reach == Reach::local_group ? &Series::latest_within_group_ : &Series::latest_;
+    Identity& latest = series(form).*counted;
+    latest = {.sequence = latest.sequence + 1,
+              .others = ((is_blocking(form) ? nonblocking_ : blocking_).*counted).sequence,
+              .kind = plan.kind,
+              .custom_name = plan.custom ? plan.custom->name() : nullptr,
+              .form = form,
+              .reach = reach,
+              .operation = plan.operation,
+              .root = plan.root == collectives::nobody ? comm_.rank() : plan.root};
+    comm_.collectives_begun = position_after(blocking_.latest_.sequence, nonblocking_.latest_.sequence);
+    return latest;
+}
+
+inline SegmentLock::SegmentLock(engine::Engine& engine, Series& series, engine::Completion& waiting, bool wanted)
     : engine_(engine),
       series_(wanted && (!series.host_ || series.host_->segment) ? &series : nullptr),
       waiting_(waiting) {
     if (!series_) return;
-    if (!series.line_.empty()) ++waiting.pending;
-    series.line_.push_back(*this);
+    if (!series.queue_.empty()) ++waiting.pending;
+    series.queue_.push_back(*this);
 }
 
-inline Turn::~Turn() {
+inline SegmentLock::~SegmentLock() {
     if (!series_) return;
-    series_->line_.remove(*this);
-    if (const Turn* next = series_->line_.front()) engine_.finish(next->waiting_);
+    series_->queue_.remove(*this);
+    if (const SegmentLock* next = series_->queue_.front()) engine_.finish(next->waiting_);
 }
+
+/// Differs between calls that do not match.
+std::string name_of(const Identity& call);
+
+/// What observers are told of a collective.
+CollectiveCall call_of(Communicator& comm, const Plan& plan, const Identity& identity);
 
 }  // namespace minimpi::coll

@@ -17,32 +17,6 @@ std::uint64_t mix_members(std::uint64_t hash, const Group& local, const Group& r
     return mix(hash, local.fingerprint() + remote.fingerprint());
 }
 
-}  // namespace
-
-Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const Ref<Group>& remote,
-                            const Ref<ErrorHandler>& handler) {
-    if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
-    auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler);
-    if (comm->process().knows_other_jobs()) stay_connected(*comm);
-    return comm;
-}
-
-Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, const Ref<Group>& remote) {
-    return from_seed(parent.next_construction(), local, remote, parent.error_handler);
-}
-
-std::uint64_t TaggedSeeds::next(std::uint64_t tag, const Group& local, const Group& remote) {
-    const std::uint64_t key = mix_members(tag, local, remote);
-    return mix(key, counts_[key]++);
-}
-
-TaggedSeeds& parentless_seeds() {
-    static auto* const seeds = new TaggedSeeds;
-    return *seeds;
-}
-
-namespace {
-
 struct Constructions final : CommunicatorPart {
     static constexpr Owner owner = Owner::construction;
 
@@ -54,6 +28,12 @@ struct Constructions final : CommunicatorPart {
     /// constructor.
     std::uint64_t nonblocking = 0;
 };
+
+/// A constructor that sends no message is invisible to --check, so there it meets the other ranks in a barrier.
+std::uint64_t next_seed(Communicator& parent) {
+    if (settings().check) coll::barrier(parent);
+    return parent.next_construction();
+}
 
 MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, const Info& hints) {
     const Ref<Communicator> copy = from_seed(seed, &parent.local_group(), &parent.remote_group(), parent.error_handler);
@@ -71,8 +51,30 @@ MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, const Inf
 
 }  // namespace
 
+Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const Ref<Group>& remote,
+                            const Ref<ErrorHandler>& handler) {
+    if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
+    auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler);
+    if (comm->process().knows_other_jobs()) stay_connected(*comm);
+    return comm;
+}
+
+Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, const Ref<Group>& remote) {
+    return from_seed(next_seed(parent), local, remote, parent.error_handler);
+}
+
+std::uint64_t TaggedSeeds::next(std::uint64_t tag, const Group& local, const Group& remote) {
+    const std::uint64_t key = mix_members(tag, local, remote);
+    return mix(key, counts_[key]++);
+}
+
+TaggedSeeds& parentless_seeds() {
+    static auto* const seeds = new TaggedSeeds;
+    return *seeds;
+}
+
 MPI_Comm duplicate(Communicator& parent, const Info& hints) {
-    return duplicate_from_seed(parent, parent.next_construction(), hints);
+    return duplicate_from_seed(parent, next_seed(parent), hints);
 }
 
 MPI_Comm duplicate_nonblocking(Communicator& parent, const Info& hints) {

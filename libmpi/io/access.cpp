@@ -3,8 +3,7 @@
 #include "collectives/algorithms.hpp"
 #include "datatypes/buffer.hpp"
 #include "datatypes/constructors.hpp"
-#include "libmpi/coll/explain.hpp"
-#include "libmpi/coll/run.hpp"
+#include "libmpi/coll/executor.hpp"
 #include "libmpi/io/two_phase.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/call.hpp"
@@ -138,13 +137,13 @@ public:
 
     /// It is too late for an independent access, which the standard allows for.
     void cancel(engine::Engine& engine) override {
-        if (run_) Request::cancel(engine);
+        if (executor_) Request::cancel(engine);
     }
 
     ErrorRoute error_route() const override { return access_.file().error_route(); }
 
     void explain(Needs& needs) const override {
-        if (run_) run_->explain(needs);
+        if (executor_) executor_->explain(needs);
     }
 
     void wait() {
@@ -163,18 +162,18 @@ private:
             observers.notify(&Observer::on_collective_made, call, nullptr);
             observers.notify(&Observer::on_collective_start, call);
         }
-        run_.emplace(comm, state, plan_, identity_).start(completion);
+        executor_.emplace(comm, state, plan_, identity_).start(completion);
     }
 
     void report(MPI_Status* status) override {
-        if (run_) abort_on_local_failure(access_.file().comm(), [&] { run_->check(); });
+        if (executor_) abort_on_local_failure(access_.file().comm(), [&] { executor_->check(); });
         access_.report(status);
     }
 
     Access access_;
     coll::Plan plan_;
     coll::Identity identity_;
-    std::optional<coll::Run> run_;
+    std::optional<coll::Executor> executor_;
 };
 
 MPI_Request submit(File& file, AccessKind kind, Count offset, FunctionRef<TypedBuffer()> data) {

@@ -4,8 +4,8 @@
 
 #include "collectives/selection.hpp"
 #include "datatypes/constructors.hpp"
+#include "libmpi/coll/executor.hpp"
 #include "libmpi/coll/internal.hpp"
-#include "libmpi/coll/run.hpp"
 #include "libmpi/runtime/process.hpp"
 
 namespace minimpi::io {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "collectives/selection.hpp"
-#include "libmpi/coll/run.hpp"
+#include "libmpi/coll/executor.hpp"
 #include "libmpi/construct/constructors.hpp"
 #include "libmpi/p2p/request.hpp"
 #include "libmpi/runtime/process.hpp"

@@ -171,6 +171,33 @@ TEST_CASE("whatever the counts, a rank that ends without a fault has all that wa
     REQUIRE(std::min(right, faulty) > 1'000);
 }
 
+TEST_CASE("a rank that has exited leaves none waiting, and none with a wrong result but no fault") {
+    std::mt19937 random(7);
+    for (int trial = 0; trial < 600; ++trial) {
+        const Kind kind = std::array{Kind::broadcast, Kind::scatter,  Kind::gather,
+                                     Kind::allgather, Kind::alltoall, Kind::allreduce}[trial % 6];
+        const bool in_tree = (kind == Kind::scatter || kind == Kind::gather) && random() % 2 == 0;
+        const int ranks = in_tree ? 67 : 2 + static_cast<int>(random() % 8);
+        const bool may_be_large = kind == Kind::broadcast || kind == Kind::allreduce;
+        const Count count = may_be_large && random() % 10 == 0 ? 33'000 : 3;
+        const int exited = static_cast<int>(random() % ranks);
+        CAPTURE(trial, kind, ranks, count, exited);
+        Example sum(Kind::allreduce, ranks, count, false, Arithmetic::kernel, random);
+        const bool reduces = kind == Kind::allreduce;
+        const Transfer transfer(reduces ? Kind::broadcast : kind, ranks, 0, always(count), always(count), random);
+        Cluster cluster = random_cluster(ranks, random() % 2 == 0 ? Needs::nothing : Needs::leaders, random);
+        cluster.segments = false;
+        Simulation simulation(cluster, trial);
+        simulation.let_exit(exited);
+        REQUIRE(simulation.run(1, [&](int, const Team& team) {
+            return run(reduces ? sum.call(team.rank()) : transfer.calls[team.rank()], team);
+        }));
+        for (int rank = 0; rank < ranks; ++rank) {
+            if (rank != exited) REQUIRE((simulation.fault(rank, 0) || (!reduces && transfer.is_right_at(rank))));
+        }
+    }
+}
+
 TEST_CASE("reductions whose counts choose different algorithms never take each other's data") {
     std::mt19937 random(6);
     // Recursive doubling sends all of the smaller vector, and the ring half of the larger one.

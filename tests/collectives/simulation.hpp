@@ -57,6 +57,9 @@ public:
         }
     }
 
+    /// It makes no call, and every message to or from it fails. Only for a cluster without segments.
+    void let_exit(int rank) { exited_ = rank; }
+
     /// Each rank goes through the calls at its own pace. Returns false if they get stuck or leave a message unmatched.
     bool run(int calls, const Program& program) {
         for (int rank = 0; rank < std::ssize(ranks_); ++rank) ready_.push_back(rank);
@@ -144,7 +147,7 @@ private:
         Rank& rank = *ranks_[number];
         if (!rank.task.done()) {
             std::exchange(rank.executions.back().waiter, nullptr).resume();
-        } else if (const int call = static_cast<int>(rank.executions.size()); call < calls) {
+        } else if (const int call = static_cast<int>(rank.executions.size()); call < calls && number != exited_) {
             rank.segment.sign(call);
             const Team team(rank.executions.emplace_back(*this, number, call), number, static_cast<int>(ranks_.size()),
                             placement_.hosts() > 1 ? &placement_ : nullptr,
@@ -160,6 +163,9 @@ private:
     }
 
     void offer(const Offer& half, bool sends, int from, int to) {
+        if (from == exited_ || to == exited_) {
+            return half.execution->check_message(exited_, digest_of_fault, 0, half.data.size(), half.size);
+        }
         Channel& channel = channels_[{half.execution->call, from, to}];
         (sends ? channel.sends : channel.receives).push_back(half);
         ++half.execution->pending;
@@ -185,6 +191,7 @@ private:
     std::vector<int> ready_;
     std::size_t finished_ = 0;
     int unmatched_ = 0;
+    int exited_ = nobody;
 };
 
 }  // namespace minimpi::collectives::testing

@@ -21,7 +21,7 @@
 #define POLLING 1
 #define ASLEEP 2
 
-/* What the news is: a record in a ring, room in a ring, or a note on the board of a collective. */
+/* What the news is: a record in a ring, room in a ring, or a post in the segment of a collective. */
 mtype = { record, room, note };
 mtype kind;
 

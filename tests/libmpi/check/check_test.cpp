@@ -36,6 +36,7 @@ TEST_CASE("--check names the misuses that an ordinary run lets pass") {
         {"local_alias", "inbuf and inoutbuf are the same buffer"},
         {"max_of_bytes", "MPI_MAX, which is not defined on"},
         {"accumulated_bytes", "MPI_MAX, which is not defined on"},
+        {"constructor_order", "MPI_Comm_idup at subject.c:"},
         {"order", "rank 0: barrier\n  rank 2: nonblocking barrier"}};
     for (const auto& [program, name] : misuses) {
         CAPTURE(program);

@@ -40,6 +40,14 @@ static void accumulated_bytes(void) {
     MPI_Win_free(&window);
 }
 
+static void constructor_order(void) {
+    MPI_Comm copies[2];
+    if (rank == 2) MPI_Comm_idup(WORLD, &copies[0], requests);
+    MPI_Comm_dup(WORLD, &copies[1]);
+    if (rank != 2) MPI_Comm_idup(WORLD, &copies[0], requests);
+    MPI_Wait(requests, IGNORE);
+}
+
 static void order(void) {
     if (rank == 2) MPI_Ibarrier(WORLD, requests);
     MPI_Barrier(WORLD);
@@ -216,6 +224,7 @@ static const struct {
                 PROGRAM(max_of_bytes),
                 PROGRAM(accumulated_bytes),
                 PROGRAM(order),
+                PROGRAM(constructor_order),
                 PROGRAM(form),
                 PROGRAM(pair_counts),
                 PROGRAM(division),

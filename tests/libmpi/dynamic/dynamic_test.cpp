@@ -93,6 +93,11 @@ TEST_CASE("a call that needs a spawned process that has exited returns an error"
     CHECK(output_of(GENERATE("", "mpirun -n 1"), {"children_exit"}) == "survived\n");
 }
 
+TEST_CASE("a collective that needs a process that has exited fails on all the others, and strands none") {
+    const std::string launcher = GENERATE("mpirun -n 1", "mpirun -n 3");
+    CHECK(output_of(launcher, {"collectives_without_child"}) == "the parents go on\n");
+}
+
 TEST_CASE("a spawned job may go on after its parent's MPI_Finalize, but not after its death") {
     const std::string launcher = GENERATE("", "mpirun -n 1");
     CHECK(harness::sorted_lines(output_of(launcher, {"children_misbehave", "disconnected"})) ==

@@ -142,6 +142,43 @@ void children_exit() {
     say("survived");
 }
 
+/// The child exits, and each collective that needs it must then return an error to every parent, in either form.
+void collectives_without_child() {
+    const bool is_parent = parent() == MPI_COMM_NULL;
+    MPI_Comm inter = is_parent ? spawn({words[1]}, 1) : parent();
+    MPI_Comm all = MPI_COMM_NULL;
+    MPI_Intercomm_merge(inter, is_parent ? 0 : 1, &all);
+    const int child = size_of(all) - 1;
+    constexpr int large = 100'000;
+    std::vector<int> out(large * (child + 1));
+    std::vector<int> in(out.size());
+    MPI_Alltoall(out.data(), large, MPI_INT, in.data(), large, MPI_INT, all);
+    if (!is_parent) return;
+
+    const auto expect_failure = [](int code) {
+        int error_class = MPI_SUCCESS;
+        MPI_Error_class(code, &error_class);
+        // A rank that does not wait for the child itself hears only that another rank has failed.
+        EXPECT(error_class == MPI_ERR_PROC_ABORTED || error_class == MPI_ERR_NOT_SAME);
+        int direct = error_class == MPI_ERR_PROC_ABORTED ? 1 : 0;
+        MPI_Allreduce(MPI_IN_PLACE, &direct, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        EXPECT(direct == 1);
+    };
+    for (MPI_Comm comm : {all, inter}) {
+        MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+        expect_failure(MPI_Barrier(comm));
+        for (const int count : {1, large}) {
+            expect_failure(MPI_Bcast(in.data(), count, MPI_INT, comm == all ? child : 0, comm));
+            expect_failure(MPI_Allgather(out.data(), count, MPI_INT, in.data(), count, MPI_INT, comm));
+            expect_failure(MPI_Alltoall(out.data(), count, MPI_INT, in.data(), count, MPI_INT, comm));
+            MPI_Request request = MPI_REQUEST_NULL;
+            EXPECT(MPI_Iallreduce(out.data(), in.data(), count, MPI_INT, MPI_SUM, comm, &request) == MPI_SUCCESS);
+            expect_failure(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        }
+    }
+    say("the parents go on");
+}
+
 /// The child returns from MPI_Comm_disconnect and dies while a signal handler holds the parent inside that call.
 void slow_parting() {
     const bool is_parent = parent() == MPI_COMM_NULL;
@@ -205,10 +242,16 @@ void spread() {
 }  // namespace
 
 Roles spawning_roles() {
-    return {{"generations", generations},       {"strangers", strangers},
-            {"describe_self", describe_self},   {"several_programs", several_programs},
-            {"failed_starts", failed_starts},   {"children_misbehave", children_misbehave},
-            {"slow_parting", slow_parting},     {"linger", linger},
-            {"freed_requests", freed_requests}, {"spread", spread},
+    return {{"generations", generations},
+            {"strangers", strangers},
+            {"describe_self", describe_self},
+            {"several_programs", several_programs},
+            {"failed_starts", failed_starts},
+            {"children_misbehave", children_misbehave},
+            {"slow_parting", slow_parting},
+            {"linger", linger},
+            {"freed_requests", freed_requests},
+            {"spread", spread},
+            {"collectives_without_child", collectives_without_child},
             {"children_exit", children_exit}};
 }

@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "libmpi/coll/collective_request.hpp"
+#include "libmpi/coll/executor.hpp"
 #include "libmpi/comm/group.hpp"
 #include "libmpi/p2p/request_list.hpp"
 #include "libmpi/p2p/send_receive.hpp"

@@ -1,10 +1,11 @@
+// Runs a planned collective on the engine: to its end in a blocking call, or behind a request.
 #pragma once
 
 #include <exception>
 
-#include "libmpi/coll/explain.hpp"
 #include "libmpi/coll/state.hpp"
 #include "libmpi/engine/engine.hpp"
+#include "libmpi/p2p/request.hpp"
 #include "support/pool.hpp"
 
 namespace minimpi::coll {
@@ -13,13 +14,16 @@ namespace minimpi::coll {
 ///
 /// Its messages have the call's sequence number and signature in their context, so they match only those of the same
 /// call, made the same way. Their tag is the digest, which the receiver checks.
-class Run final : private collectives::Execution, private engine::Continuation, private engine::Watch {
+class Executor final : private collectives::Execution, private engine::Continuation, private engine::Watch {
 public:
-    Run(Communicator& comm, State& state, const Plan& plan, const Identity& identity);
-    Run(const Run&) = delete;
-
-    /// Returns when it is over.
-    void block();
+    [[gnu::always_inline]] Executor(Communicator& comm, State& state, const Plan& plan, const Identity& identity)
+        : comm_(comm),
+          state_(state),
+          plan_(plan),
+          identity_(identity),
+          engine_(comm.engine()),
+          context_(mix(comm.context(), identity.signature()) + 2 * identity.sequence) {}
+    Executor(const Executor&) = delete;
 
     /// Lets it go on whenever the engine makes progress. It is pending in `whole` until it is over.
     void start(engine::Completion& whole);
@@ -32,6 +36,8 @@ public:
     void explain(Needs& needs) const;
 
 private:
+    friend void perform(Communicator& comm, Plan& plan, Form form);
+
     template <class Operation>
     struct Step : pool::Pooled {
         template <class... Arguments>
@@ -47,9 +53,13 @@ private:
     using SendStep = Step<engine::Send>;
     using ReceiveStep = Step<engine::Receive>;
 
+    /// Returns when it is over.
+    void block();
+    void show_to_observers();
     collectives::Task drive();
     collectives::Task agree_on_host();
-    collectives::Task run_algorithm();
+    collectives::Task run_algorithm(collectives::Host host);
+    Series& series() const { return state_.series(identity_.form); }
     bool uses_host() const;
     collectives::Team local_team(collectives::Host host);
 
@@ -65,6 +75,9 @@ private:
 
     bool is_remote(collectives::Address peer) const { return peer >= comm_.size(); }
     int rank_of(collectives::Address peer) const { return is_remote(peer) ? peer - comm_.size() : peer; }
+    const Group& group_of(collectives::Address peer) const {
+        return is_remote(peer) ? comm_.remote_group() : comm_.local_group();
+    }
     engine::Envelope envelope(collectives::Address peer, int source, int tag) const;
     void conclude_steps();
     /// In a handler of any exception.
@@ -73,7 +86,6 @@ private:
 
     Communicator& comm_;
     State& state_;
-    Series& series_;
     const Plan& plan_;
     const Identity& identity_;
     engine::Engine& engine_;
@@ -86,11 +98,41 @@ private:
     List<ReceiveStep, &ReceiveStep::link> receives_;
     std::optional<FunctionRef<bool()>> condition_;
     std::coroutine_handle<> waiter_;
+    /// What the call throws, in preference to any fault.
     std::exception_ptr failure_;
+    /// Whether a message could not even be started, so that answers to it would never come.
+    bool lost_message_ = false;
     collectives::Task task_;
 };
 
 /// Runs a collective to its end, and throws an Error if it fails.
 void perform(Communicator& comm, Plan& plan, Form form);
+
+/// A nonblocking or persistent collective.
+class CollectiveRequest final : public Request {
+public:
+    explicit CollectiveRequest(Communicator& comm) : comm_(&comm) {}
+
+    /// To be filled in before `submit`.
+    Plan& plan() { return plan_; }
+
+    /// Counts it among the communicator's collectives, and hands it to the user.
+    static MPI_Request submit(std::unique_ptr<CollectiveRequest> request, Form form);
+
+    void report(MPI_Status* status) override;
+    void explain(Needs& needs) const override {
+        if (executor_) executor_->explain(needs);
+    }
+    ErrorRoute error_route() const override { return comm_->error_route(); }
+
+private:
+    void count(Form form);
+    void start() override;
+
+    Ref<Communicator> comm_;
+    Plan plan_;
+    Identity identity_;
+    std::optional<Executor> executor_;
+};
 
 }  // namespace minimpi::coll
