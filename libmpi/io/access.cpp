@@ -101,10 +101,11 @@ collectives::Task Access::take_place_in_order(collectives::Team team) {
 
     const int last = team.size() - 1;
     Count start = 0;
-    if (team.rank() == last) outcome_.attempt([&] { start = file_->shared_pointer().advance(own_end); });
+    if (team.rank() == last && !outcome_.lost_message(team))
+        outcome_.attempt([&] { start = file_->shared_pointer().advance(own_end); });
     co_await outcome_.agree(team);
     co_await broadcast(team, datatypes::raw_buffer(bytes_of(start)), last);
-    outcome_.attempt([&] { place_at(start + own_end - etypes()); });
+    if (!outcome_.lost_message(team)) outcome_.attempt([&] { place_at(start + own_end - etypes()); });
 }
 
 void Access::access_alone() {

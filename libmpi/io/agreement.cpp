@@ -50,10 +50,16 @@ void CallOutcome::throw_if_failed() const {
     if (error_) throw Error(*error_);
 }
 
+bool CallOutcome::lost_message(const collectives::Team& team) {
+    if (!team.execution().fault()) return false;
+    if (!failed()) error_.emplace(MPI_ERR_OTHER, "a message between the ranks of the file has failed");
+    return true;
+}
+
 collectives::Task CallOutcome::agree(collectives::Team team) {
     std::int64_t culprit = failed() ? team.rank() : team.size();
     co_await combine(team, {&culprit, 1}, datatypes::Operation::minimum);
-    if (culprit == team.size()) co_return;
+    if (lost_message(team) || culprit == team.size()) co_return;
 
     struct ErrorReport {
         int code;
@@ -65,7 +71,8 @@ collectives::Task CallOutcome::agree(collectives::Team team) {
         std::string_view(error_->what()).copy(report.what.data(), report.what.size() - 1);
     }
     co_await broadcast(team, datatypes::raw_buffer(bytes_of(report)), static_cast<int>(culprit));
-    if (!failed()) error_.emplace(report.code, text("on rank {}: {}", culprit, report.what.data()));
+    if (!lost_message(team) && !failed())
+        error_.emplace(report.code, text("on rank {}: {}", culprit, report.what.data()));
 }
 
 void together(Communicator& comm, FunctionRef<void()> step) {

@@ -28,6 +28,10 @@ public:
     bool failed() const { return error_.has_value(); }
     void throw_if_failed() const;
 
+    /// Whether a message of the call has failed, as when a rank has exited. What has been received since means nothing,
+    /// so this rank fails too. The collective itself throws the cause.
+    bool lost_message(const collectives::Team& team);
+
     /// If any rank has failed, those that have not take on the error of the lowest. It is a barrier too.
     collectives::Task agree(collectives::Team team);
 

@@ -60,6 +60,7 @@ public:
         std::array<Count, 4> agreed{next_offset(), static_cast<Count>(hints.window), hints.aggregators,
                                     finds_memory([&] { make_tables(); })};
         co_await combine(team_, agreed, datatypes::Operation::minimum);
+        if (outcome_.lost_message(team_)) co_return;
         window_size_ = agreed[1];
         aggregators_ = agreed[2];
         if (agreed[3] != 0) co_await run_rounds(agreed[0]);
@@ -99,11 +100,13 @@ private:
                 std::ranges::fill(own_summaries_, RoundSummary{.short_of_memory = 1});
             }
             co_await alltoall(team_, blocks_of(own_summaries_), blocks_of(their_summaries_));
+            if (outcome_.lost_message(team_)) break;
             Count short_of_memory =
                 std::ranges::max(their_summaries_, {}, &RoundSummary::short_of_memory).short_of_memory;
             if (short_of_memory == 0 && !ranks_overlap_widely() && outgrows_room()) {
                 short_of_memory = !finds_memory([&] { make_room(); });
                 co_await combine(team_, {&short_of_memory, 1}, datatypes::Operation::maximum);
+                if (outcome_.lost_message(team_)) break;
             }
             if (short_of_memory != 0) {
                 next_ = begin;
@@ -261,13 +264,13 @@ private:
         exchange(own_slices_, their_slices_, &WindowSlice::pattern);
         exchange(own_slices_, their_slices_, &WindowSlice::data);
         co_await team_.wait();
-        if (!their_slices_.empty()) outcome_.attempt([&] { write_window(); });
+        if (!outcome_.lost_message(team_) && !their_slices_.empty()) outcome_.attempt([&] { write_window(); });
     }
 
     Task read_round(Count begin) {
         exchange(own_slices_, their_slices_, &WindowSlice::pattern);
         co_await team_.wait();
-        if (!their_slices_.empty()) read_window();
+        if (!outcome_.lost_message(team_) && !their_slices_.empty()) read_window();
         exchange(their_slices_, own_slices_, &WindowSlice::data);
         co_await team_.wait();
         if (!placed_.data.contiguous()) unpack(own_data_, placed_.data, begin - placed_.position);
@@ -336,6 +339,7 @@ Task access_collectively(Team team, const PlacedBuffer& placed, const FileHints&
     const auto [bytes, runs, active_ranks, objections] = totals;
 
     reached = placed.position;
+    if (outcome.lost_message(team)) co_return;
     // Aggregation would not spare much if each rank has only a run or two.
     if (objections > 0 || active_ranks < 2 || runs <= 2 * active_ranks || bytes / runs > longest_aggregated_run) {
         outcome.attempt([&] { reached = access_independently(placed, placed.position, placed.end()); });

@@ -1,6 +1,7 @@
 // Collective accesses by two-phase I/O, which turns the small runs of many ranks into few large system calls.
 //
-// Every choice of what to do next rests on numbers that all ranks share, so they send the same messages whatever fails.
+// Every choice of what to do next rests on numbers that all ranks share, so they send the same messages whatever fails
+// in the file. If a message fails, they leave at the next step in which each hears from all.
 #pragma once
 
 #include "libmpi/io/agreement.hpp"

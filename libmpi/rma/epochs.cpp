@@ -15,7 +15,7 @@ SyncReceives::SyncReceives(Messenger& messenger, const Group& group, SyncMessage
     for (const int rank : ranks) {
         senders_.push_back({group.members()[rank], {}});
         messenger.receive_empty({MessageClass::synchronisation, rank, static_cast<int>(message)},
-                                {{{&all_}, {&senders_.back().message}}});
+                                {&all_, &senders_.back().message});
     }
 }
 
@@ -33,10 +33,16 @@ void Epochs::fence(bool last) {
     if (access_ != AccessEpoch::fence) require_no_access();
     require_no_exposure();
     finish_all(CompletedAt::target);
-    // Also where nothing precedes: no operation may reach a target that has not got this far.
-    coll::barrier(comm_);
     access_ = last ? AccessEpoch::none : AccessEpoch::after_fence;
-    report_refusals();
+    try {
+        // Also where nothing precedes: no operation may reach a target that has not got this far.
+        coll::barrier(comm_);
+    } catch (const Error&) {
+        // These must not be left to fail a later epoch.
+        report_errors();
+        throw;
+    }
+    report_errors();
 }
 
 void Epochs::post(const Group& origins, bool unchecked) {
@@ -55,6 +61,7 @@ void Epochs::start(const Group& targets, bool unchecked) {
     if (!unchecked) {
         const SyncReceives posts(messenger_, comm_.local_group(), SyncMessage::posted, started_);
         comm_.engine().wait([&] { return posts.arrived(); }, [&](Needs& needs) { posts.explain(needs); });
+        if (posts.error()) origin_.defer_error(started_.front(), *posts.error());
     }
     for (const int rank : started_) targets_[rank].permit = Permit::given;
 }
@@ -70,21 +77,27 @@ void Epochs::complete() {
     memory_fence();
     send_sync(messenger_, SyncMessage::completed, ranks);
     access_ = AccessEpoch::none;
-    report_refusals();
+    report_errors();
 }
 
 void Epochs::wait() {
     require_exposure();
     comm_.engine().wait([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
-    exposure_.reset();
+    end_exposure();
 }
 
 bool Epochs::test() {
     require_exposure();
     const bool over =
         comm_.engine().test([&] { return exposure_->arrived(); }, [&](Needs& needs) { exposure_->explain(needs); });
-    if (over) exposure_.reset();
+    if (over) end_exposure();
     return over;
+}
+
+void Epochs::end_exposure() {
+    const Error* error = exposure_->error();
+    exposure_.reset();
+    if (error) throw_error(*error);
 }
 
 void Epochs::require_exposure() const {
@@ -136,7 +149,8 @@ void Epochs::acquire(int rank) {
     };
     if (!memory_.segment(rank).direct()) {
         origin_.start_lock(rank, target.lock_type, granted);
-        comm_.engine().wait(granted, explain);
+        comm_.engine().wait([&] { return granted.done(); }, explain);
+        if (granted.error) origin_.defer_error(rank, *granted.error);
     } else if (LockAttempt attempt = memory_.attempt_lock(rank, target.lock_type); !attempt.holds()) {
         comm_.engine().start(attempt, granted);
         comm_.engine().wait(granted, explain);
@@ -152,7 +166,7 @@ void Epochs::unlock(int rank) {
     if (!origin_.finish(rank)) poll();
     targets_[rank].permit = Permit::none;
     if (--locks_ == 0) access_ = AccessEpoch::none;
-    origin_.report_refusal(rank);
+    origin_.report_error(rank);
 }
 
 void Epochs::unlock_all() {
@@ -163,7 +177,7 @@ void Epochs::unlock_all() {
     targets_.assign(targets_.size(), {});
     access_ = AccessEpoch::none;
     poll();
-    report_refusals();
+    report_errors();
 }
 
 void Epochs::start_release(int rank) {
@@ -177,14 +191,14 @@ void Epochs::start_release(int rank) {
 void Epochs::flush_remote(int rank, CompletedAt where) {
     if (where == CompletedAt::target) origin_.start_flush(rank);
     if (!origin_.finish(rank)) poll();
-    origin_.report_refusal(rank);
+    origin_.report_error(rank);
 }
 
 void Epochs::flush_all(CompletedAt where) {
     if (access_ != AccessEpoch::lock) require_access(AccessEpoch::lock_all, "MPI_Win_lock or MPI_Win_lock_all");
     finish_all(where);
     poll();
-    report_refusals();
+    report_errors();
 }
 
 void Epochs::sync() {
@@ -241,8 +255,8 @@ void Epochs::finish_all(CompletedAt where) {
     complete_direct(where);
 }
 
-void Epochs::report_refusals() {
-    if (memory_.flavor() == Flavor::dynamic) origin_.report_refusals();
+void Epochs::report_errors() {
+    if (!all_direct_) origin_.report_errors();
 }
 
 void Epochs::poll_now() {

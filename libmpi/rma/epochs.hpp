@@ -29,6 +29,8 @@ public:
 
     bool arrived() const { return all_.done(); }
     void explain(Needs& needs) const;
+    /// Null unless a sender has exited.
+    const Error* error() const { return all_.error; }
 
 private:
     struct SyncSender {
@@ -41,8 +43,9 @@ private:
     std::vector<SyncSender> senders_;
 };
 
-/// A call out of place throws MPI_ERR_RMA_SYNC and changes nothing. A call that finds that a target has refused an
-/// access does all its work first, and then throws MPI_ERR_RMA_RANGE. `unchecked` stands for MPI_MODE_NOCHECK.
+/// A call out of place throws MPI_ERR_RMA_SYNC and changes nothing. If a target has refused an access or has exited, a
+/// call that opens an epoch still opens it, and one that completes operations does all its work before it throws.
+/// `unchecked` stands for MPI_MODE_NOCHECK.
 class Epochs {
 public:
     /// `comm` is the window's own.
@@ -128,6 +131,7 @@ private:
     void require_access(AccessEpoch wanted, const char* opener) const;
     void require_no_exposure() const;
     void require_exposure() const;
+    void end_exposure();
     std::vector<int> ranks_of(const Group& group) const;
 
     void acquire(int rank);
@@ -141,7 +145,7 @@ private:
     }
 
     void finish_all(CompletedAt where);
-    void report_refusals();
+    void report_errors();
     void poll_now();
 
     Communicator& comm_;

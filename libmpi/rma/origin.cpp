@@ -112,7 +112,7 @@ void for_each_fragment(const datatypes::Buffer& target, std::size_t size, std::s
 
 }  // namespace
 
-void Origin::start(const RmaOperation& operation, const Buffer& target, Waiter request) {
+void Origin::start(const RmaOperation& operation, const Buffer& target, engine::Completion* request) {
     if (!operation.atomic && operation.size > largest_update && target.contiguous()) {
         return stream(operation, target, request);
     }
@@ -132,11 +132,11 @@ void Origin::start(const RmaOperation& operation, const Buffer& target, Waiter r
     });
 }
 
-void Origin::stream(const RmaOperation& operation, const Buffer& target, Waiter request) {
+void Origin::stream(const RmaOperation& operation, const Buffer& target, engine::Completion* request) {
     limit_load();
     const int rank = operation.place.rank;
     const int tag = next_tag();
-    const Waiter waiter = targets_[rank].waiter();
+    engine::Completion* const waiter = targets_[rank].waiter();
     const StridedBlock run = single_run(target, operation.size);
     targets_[rank].streaming = true;
     if (operation.result) {
@@ -150,7 +150,7 @@ void Origin::stream(const RmaOperation& operation, const Buffer& target, Waiter 
 }
 
 void Origin::start_lock(int rank, LockType type, engine::Completion& granted) {
-    ask(rank, {.kind = RmaCommand::Kind::lock, .lock_type = type}, {&granted});
+    ask(rank, {.kind = RmaCommand::Kind::lock, .lock_type = type}, &granted);
 }
 
 void Origin::start_flush(int rank) {
@@ -182,18 +182,26 @@ bool Origin::Outstanding::reaches(std::uint64_t wanted) {
     return generation >= wanted;
 }
 
-void Origin::report_refusal(int rank) {
-    if (std::exchange(targets_[rank].refused, false)) throw_refusal(rank);
+const Error* Origin::Outstanding::take_error() {
+    const Error* first = std::exchange(tasks[0].error, nullptr);
+    const Error* second = std::exchange(tasks[1].error, nullptr);
+    return first ? first : second;
 }
 
-void Origin::report_refusals() {
-    const auto first = std::ranges::find(targets_, true, &Outstanding::refused);
-    if (first == targets_.end()) return;
-    for (Outstanding& target : targets_) target.refused = false;
-    throw_refusal(static_cast<int>(first - targets_.begin()));
+void Origin::report_error(int rank) {
+    if (const Error* error = targets_[rank].take_error()) fail_at_target(rank, *error);
 }
 
-void Origin::ask(int rank, RmaCommand command, Waiter waiter) {
+void Origin::report_errors() {
+    for (int rank = 0; rank < std::ssize(targets_); ++rank) {
+        const Error* error = targets_[rank].take_error();
+        if (!error) continue;
+        for (Outstanding& other : targets_) other.take_error();
+        fail_at_target(rank, *error);
+    }
+}
+
+void Origin::ask(int rank, RmaCommand command, engine::Completion* waiter) {
     command.tag = next_tag();
     messenger_.receive_empty({MessageClass::replies, rank, command.tag}, {waiter});
     send(rank, command, {});
@@ -223,7 +231,8 @@ void explain_service(Needs& needs, int rank) {
     needs.unknown(text("rank {} of the window to serve one-sided operations, as it does inside MPI calls", rank));
 }
 
-void throw_refusal(int rank) {
+void fail_at_target(int rank, const Error& error) {
+    if (&error != &refusal()) throw_error(error);
     fail(MPI_ERR_RMA_RANGE, "rank {} refused an access to memory that is not attached to its window", rank);
 }
 

@@ -19,7 +19,7 @@ public:
     Origin(Messenger& messenger, int ranks) : messenger_(messenger), targets_(ranks) {}
 
     /// `target` is the operation's place, in offsets. `request` hears when its buffers are the user's again.
-    void start(const RmaOperation& operation, const Buffer& target, Waiter request);
+    void start(const RmaOperation& operation, const Buffer& target, engine::Completion* request);
 
     void start_lock(int rank, LockType type, engine::Completion& granted);
 
@@ -31,10 +31,12 @@ public:
     /// Waits until the buffers of all operations so far to `rank` are the user's again. Returns whether it had to.
     bool finish(int rank);
 
-    /// Throws MPI_ERR_RMA_RANGE if the target has refused an access since the last such call.
-    void report_refusal(int rank);
+    /// Keeps an error for the call that completes the operations on `rank`.
+    void defer_error(int rank, const Error& error) { targets_[rank].waiter()->error = &error; }
+    /// Throws if, since the last such call, the target has refused an access or has been found to have exited.
+    void report_error(int rank);
     /// The same for all targets. It names one, and leaves none to fail a later epoch.
-    void report_refusals();
+    void report_errors();
 
 private:
     struct Outstanding {
@@ -46,16 +48,16 @@ private:
         bool unconfirmed = false;
         /// Whether a `write` or `read` may be under way, which later commands can overtake.
         bool streaming = false;
-        bool refused = false;
 
-        Waiter waiter() { return {&tasks[generation % 2], &refused}; }
+        engine::Completion* waiter() { return &tasks[generation % 2]; }
+        const Error* take_error();
         bool idle() const { return tasks[0].done() && tasks[1].done(); }
         /// Begins new generations, as far as the old ones are over.
         bool reaches(std::uint64_t wanted);
     };
 
-    void stream(const RmaOperation& operation, const Buffer& target, Waiter request);
-    void ask(int rank, RmaCommand command, Waiter waiter);
+    void stream(const RmaOperation& operation, const Buffer& target, engine::Completion* request);
+    void ask(int rank, RmaCommand command, engine::Completion* waiter);
     void send(int rank, RmaCommand command, std::span<const StridedBlock> blocks, const Buffer* operand = nullptr,
               std::size_t position = 0, std::size_t operand_size = 0);
     void limit_load();
@@ -69,6 +71,7 @@ private:
 /// A target answers from inside any wait of its own, so waiting for its answer is never a deadlock.
 void explain_service(Needs& needs, int rank);
 
-[[noreturn]] void throw_refusal(int rank);
+/// For the error of a task that concerned `rank`.
+[[noreturn]] void fail_at_target(int rank, const Error& error);
 
 }  // namespace minimpi::rma

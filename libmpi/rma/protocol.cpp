@@ -1,5 +1,7 @@
 #include "libmpi/rma/protocol.hpp"
 
+#include "support/immortal.hpp"
+
 namespace minimpi::rma {
 namespace {
 
@@ -54,7 +56,7 @@ public:
           position_(position),
           size_(size),
           staging_(position == 0 || into.contiguous() ? 0 : size),
-          receive_(destination(), messenger.pattern(from)) {
+          receive_(messenger.make_receive(from, destination())) {
         messenger.engine().start(receive_, completion);
     }
 
@@ -65,10 +67,9 @@ private:
         return position_ == 0 ? into_ : datatypes::raw_buffer(staging_.span());
     }
 
-    bool conclude() override {
-        if (receive_.message_size() != size_) return false;
-        if (!staging_.span().empty()) datatypes::unpack(staging_.span(), into_, position_);
-        return true;
+    void conclude() override {
+        if (!completion.error && receive_.message_size() != size_) completion.error = &refusal();
+        if (!completion.error && !staging_.span().empty()) datatypes::unpack(staging_.span(), into_, position_);
     }
 
     const Buffer into_;
@@ -80,6 +81,11 @@ private:
 };
 
 }  // namespace
+
+const Error& refusal() {
+    static Immortal<Error> error(MPI_ERR_RMA_RANGE, "the target refused an access");
+    return *error;
+}
 
 bool Messenger::send(const MessageAddress& to, std::size_t size, FunctionRef<void(ByteSpan)> write,
                      const Waiters& waiters) {
@@ -106,15 +112,15 @@ void Messenger::receive_empty(const MessageAddress& from, const Waiters& waiters
 BackgroundTask::BackgroundTask(Messenger& messenger, std::size_t bytes, const Waiters& waiters)
     : messenger_(messenger), load_(sizeof(ReceiveTask) + bytes), waiters_(waiters) {
     messenger_.load_ += load_;
-    for (const Waiter& waiter : waiters_) {
-        if (waiter.completion) ++waiter.completion->pending;
+    for (engine::Completion* waiter : waiters_) {
+        if (waiter) ++waiter->pending;
     }
 }
 
 BackgroundTask::~BackgroundTask() {
     messenger_.load_ -= load_;
-    for (const Waiter& waiter : waiters_) {
-        if (waiter.completion) messenger_.engine().finish(*waiter.completion);
+    for (engine::Completion* waiter : waiters_) {
+        if (waiter) messenger_.engine().finish(*waiter, completion.error);
     }
 }
 
@@ -128,11 +134,7 @@ bool BackgroundTask::detach() {
 }
 
 void BackgroundTask::resume() {
-    if (!conclude()) {
-        for (const Waiter& waiter : waiters_) {
-            if (waiter.refused) *waiter.refused = true;
-        }
-    }
+    conclude();
     delete this;
 }
 

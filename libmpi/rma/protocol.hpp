@@ -11,7 +11,8 @@
 //   lock                 lock ->  <- reply once it is held  ...  unlock ->  <- reply
 //
 // A reply of another size than the origin expects means that the target has refused access to memory that it does not
-// expose. What had no reply of its own is refused in the reply to the next `confirm` or `unlock`.
+// expose. What had no reply of its own is refused in the reply to the next `confirm` or `unlock`. A target that
+// has exited sends no reply, and the engine fails the receive of it.
 #pragma once
 
 #include <array>
@@ -56,7 +57,14 @@ inline constexpr std::size_t largest_update = 24 * KiB;
 inline constexpr std::size_t largest_command = sizeof(RmaCommand) + most_blocks * sizeof(StridedBlock) + largest_update;
 
 /// Each has a context of its own.
-enum class MessageClass { commands, data, replies, synchronisation };
+enum class MessageClass {
+    commands,
+    data,
+    replies,
+    synchronisation,
+    /// Nobody sends these, so a receive of one ends only if its sender exits.
+    none,
+};
 
 /// Whom a message goes to or comes from, and how it is matched.
 struct MessageAddress {
@@ -65,14 +73,11 @@ struct MessageAddress {
     int tag;
 };
 
-/// Someone who wants to know when tasks are over. Either member may be null.
-struct Waiter {
-    engine::Completion* completion = nullptr;
-    /// Set if a message has not the size that was expected.
-    bool* refused = nullptr;
-};
+/// Where a task counts as pending, and leaves its error. Either may be null.
+using Waiters = std::array<engine::Completion*, 2>;
 
-using Waiters = std::array<Waiter, 2>;
+/// The error of a task whose reply has not the size that was expected.
+const Error& refusal();
 
 /// Sends and receives the messages of one window. Nobody waits for a single one: each is a task that cleans up after
 /// itself. It must outlive its tasks, as must their waiters.
@@ -96,7 +101,13 @@ public:
                  const Waiters& waiters);
     void receive_empty(const MessageAddress& from, const Waiters& waiters);
 
-    engine::Envelope pattern(const MessageAddress& from) const { return {context(from.kind), from.rank, from.tag}; }
+    /// One that fails if its sender exits.
+    engine::Receive make_receive(const MessageAddress& from, const datatypes::Buffer& into) const {
+        const ProcessName* sender = from.rank == MPI_ANY_SOURCE ? nullptr : &group_.members()[from.rank];
+        return {into, {context(from.kind), from.rank, from.tag}, sender};
+    }
+
+    bool is_of_another_job(int rank) const { return group_.members()[rank].job != group_.members()[group_.rank()].job; }
 
     /// About how many bytes the unfinished tasks tie up. Zero only if there are none.
     std::size_t load() const { return load_; }
@@ -126,8 +137,8 @@ protected:
     BackgroundTask(Messenger& messenger, std::size_t bytes, const Waiters& waiters);
     virtual ~BackgroundTask();
 
-    /// Called once `completion` is done. Returns whether all went well.
-    virtual bool conclude() { return true; }
+    /// Called once `completion` is done, also if it has an error. May give it one.
+    virtual void conclude() {}
 
     engine::Completion completion;
 

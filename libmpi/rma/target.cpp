@@ -24,38 +24,18 @@ public:
         : BackgroundTask(messenger, 0, {}),
           messenger_(messenger),
           reply_(reply),
-          receive_(datatypes::raw_buffer(run), messenger.pattern({MessageClass::data, reply.rank, reply.tag})) {
+          receive_(messenger.make_receive({MessageClass::data, reply.rank, reply.tag}, datatypes::raw_buffer(run))) {
         messenger.engine().start(receive_, completion);
     }
 
 private:
-    bool conclude() override {
-        acknowledge(messenger_, reply_, receive_.data.size() > 0);
-        return true;
+    void conclude() override {
+        if (!completion.error) acknowledge(messenger_, reply_, receive_.data.size() > 0);
     }
 
     Messenger& messenger_;
     const MessageAddress reply_;
     engine::Receive receive_;
-};
-
-/// Competes for this rank's lock on an origin's behalf.
-class LockTask final : public BackgroundTask {
-public:
-    LockTask(Messenger& messenger, const MessageAddress& reply, const LockAttempt& attempt)
-        : BackgroundTask(messenger, 0, {}), messenger_(messenger), reply_(reply), attempt_(attempt) {
-        if (!attempt_.holds()) messenger.engine().start(attempt_, completion);
-    }
-
-private:
-    bool conclude() override {
-        acknowledge(messenger_, reply_, true);
-        return true;
-    }
-
-    Messenger& messenger_;
-    const MessageAddress reply_;
-    LockAttempt attempt_;
 };
 
 bool exposes_block(const WindowMemory& memory, const StridedBlock& block) {
@@ -77,13 +57,62 @@ bool exposes_block(const WindowMemory& memory, const StridedBlock& block) {
 
 }  // namespace
 
+/// Releases this rank's lock if the origin that holds it exits, since others would wait for it for ever.
+class TargetServer::HolderWatch final : public BackgroundTask {
+public:
+    HolderWatch(TargetServer& server, int origin, LockType type)
+        : BackgroundTask(server.messenger_, 0, {}),
+          server_(server),
+          origin_(origin),
+          type_(type),
+          receive_(server.messenger_.make_receive({MessageClass::none, origin, 0}, datatypes::raw_buffer({}))) {
+        server.holder_watches_[origin] = &receive_;
+        server.messenger_.engine().start(receive_, completion);
+    }
+
+private:
+    void conclude() override {
+        if (completion.error && server_.holder_watches_.erase(origin_) > 0)
+            server_.memory_.unlock(server_.rank_, type_);
+    }
+
+    TargetServer& server_;
+    const int origin_;
+    const LockType type_;
+    engine::Receive receive_;
+};
+
+/// Competes for this rank's lock on an origin's behalf.
+class TargetServer::LockTask final : public BackgroundTask {
+public:
+    LockTask(TargetServer& server, const MessageAddress& reply, LockType type)
+        : BackgroundTask(server.messenger_, 0, {}),
+          server_(server),
+          reply_(reply),
+          type_(type),
+          attempt_(server.memory_.attempt_lock(server.rank_, type)) {
+        if (!attempt_.holds()) server.messenger_.engine().start(attempt_, completion);
+    }
+
+private:
+    void conclude() override {
+        acknowledge(server_.messenger_, reply_, true);
+        if (server_.messenger_.is_of_another_job(reply_.rank)) (new HolderWatch(server_, reply_.rank, type_))->detach();
+    }
+
+    TargetServer& server_;
+    const MessageAddress reply_;
+    const LockType type_;
+    LockAttempt attempt_;
+};
+
 TargetServer::TargetServer(const WindowMemory& memory, Messenger& messenger, int rank)
     : memory_(memory),
       messenger_(messenger),
       rank_(rank),
       inbox_(new std::byte[largest_command]),
-      receive_(datatypes::raw_buffer({inbox_.get(), largest_command}),
-               messenger.pattern({MessageClass::commands, MPI_ANY_SOURCE, 0})) {
+      receive_(messenger.make_receive({MessageClass::commands, MPI_ANY_SOURCE, 0},
+                                      datatypes::raw_buffer({inbox_.get(), largest_command}))) {
     listen();
 }
 
@@ -98,8 +127,11 @@ void TargetServer::listen() {
 }
 
 void TargetServer::resume() {
-    require_of_command(!receive_.truncated());
-    serve(receive_.envelope().source, {inbox_.get(), receive_.received()});
+    // A command is cut short only by its origin's exit, and then nobody waits for it.
+    if (!std::exchange(completion_.error, nullptr)) {
+        require_of_command(!receive_.truncated());
+        serve(receive_.envelope().source, {inbox_.get(), receive_.received()});
+    }
     listen();
 }
 
@@ -118,10 +150,8 @@ void TargetServer::serve(int origin, ByteView message) {
         case RmaCommand::Kind::write: return write(reply);
         case RmaCommand::Kind::read: return read(reply);
         case RmaCommand::Kind::confirm: return confirm(reply);
-        case RmaCommand::Kind::lock:
-            (new LockTask(messenger_, reply, memory_.attempt_lock(rank_, command.lock_type)))->detach();
-            return;
-        case RmaCommand::Kind::unlock: memory_.unlock(rank_, command.lock_type); return confirm(reply);
+        case RmaCommand::Kind::lock: (new LockTask(*this, reply, command.lock_type))->detach(); return;
+        case RmaCommand::Kind::unlock: return unlock(reply, command.lock_type);
     }
     require_of_command(false);
 }
@@ -163,6 +193,12 @@ void TargetServer::read(const MessageAddress& reply) {
 
 void TargetServer::confirm(const MessageAddress& reply) {
     acknowledge(messenger_, reply, refused_.erase(reply.rank) == 0);
+}
+
+void TargetServer::unlock(const MessageAddress& reply, LockType type) {
+    if (const auto watch = holder_watches_.extract(reply.rank)) messenger_.engine().cancel(*watch.mapped());
+    memory_.unlock(rank_, type);
+    confirm(reply);
 }
 
 std::size_t TargetServer::checked_size() const {

@@ -3,6 +3,7 @@
 // It never waits, and it checks each command against the exposed memory before it touches a byte.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
@@ -22,6 +23,9 @@ public:
     ~TargetServer();
 
 private:
+    class LockTask;
+    class HolderWatch;
+
     void listen();
     void resume() override;
     void serve(int origin, ByteView message);
@@ -31,6 +35,7 @@ private:
     void write(const MessageAddress& reply);
     void read(const MessageAddress& reply);
     void confirm(const MessageAddress& reply);
+    void unlock(const MessageAddress& reply, LockType type);
 
     // Of the current command's blocks.
     std::size_t checked_size() const;
@@ -49,6 +54,8 @@ private:
     std::vector<StridedBlock> blocks_;
     /// Origins that have yet to hear of a refusal.
     std::set<int> refused_;
+    /// By origin, for those of other jobs that hold this rank's lock.
+    std::map<int, engine::Receive*> holder_watches_;
 };
 
 }  // namespace minimpi::rma

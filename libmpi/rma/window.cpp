@@ -44,11 +44,11 @@ public:
 
 private:
     /// The operation's buffers are described by the caller's variables, and `submit` calls this at once.
-    void start() override { window_->start(operation_, {&completion, &refused_}); }
+    void start() override { window_->start(operation_, &completion); }
 
     void report(MPI_Status* status) override {
         Request::report(status);
-        if (refused_) throw_refusal(operation_.place.rank);
+        if (completion.error) fail_at_target(operation_.place.rank, *completion.error);
     }
 
     void explain(Needs& needs) const override { explain_service(needs, operation_.place.rank); }
@@ -56,7 +56,6 @@ private:
 
     const Ref<Window> window_;
     const RmaOperation operation_;
-    bool refused_ = false;
 };
 
 /// A barrier that no fence matches. A rank with one fence too many would go on to access a window that is gone.

@@ -44,7 +44,7 @@ public:
     Epochs& epochs() { return epochs_; }
 
     /// Throws, having done nothing, if no epoch allows the operation or its place lies outside the window.
-    void start(const RmaOperation& operation, Waiter request = {}) {
+    void start(const RmaOperation& operation, engine::Completion* request = nullptr) {
         const int rank = operation.place.rank;
         if (rank == MPI_PROC_NULL) return;
         epochs_.admit(rank);
@@ -66,8 +66,8 @@ public:
     /// Nothing unless `key` is one such as MPI_WIN_BASE.
     std::optional<void*> predefined_attribute(int key);
 
-    /// Collective; nothing but deleting the window may follow. Throws if an epoch is open or a delete callback fails,
-    /// and can then be called again.
+    /// Collective; nothing but deleting the window may follow. Throws if an epoch is open, a delete callback fails or a
+    /// member has exited, and can then be called again.
     void close();
 
     ErrorRoute error_route() const { return {error_handler, handle()}; }

@@ -1,4 +1,4 @@
-add_executable(dynamic_actor actor.cpp spawning.cpp connecting.cpp)
+add_executable(dynamic_actor actor.cpp abandoned.cpp spawning.cpp connecting.cpp)
 target_link_libraries(dynamic_actor PRIVATE mpi_abi)
 target_include_directories(dynamic_actor PRIVATE ${PROJECT_SOURCE_DIR})
 

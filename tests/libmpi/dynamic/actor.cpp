@@ -85,6 +85,7 @@ int main(int argc, char** argv) {
     words.assign(argv, argv + argc);
     Roles roles = spawning_roles();
     roles.merge(connecting_roles());
+    roles.merge(abandoned_roles());
     MPI_Init(&argc, &argv);
     roles.at(words.at(1))();
     return MPI_Finalize();

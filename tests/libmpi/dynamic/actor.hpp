@@ -14,6 +14,7 @@ void expect(bool holds, const char* condition, const char* file, int line);
 using Roles = std::map<std::string, void (*)()>;
 Roles spawning_roles();
 Roles connecting_roles();
+Roles abandoned_roles();
 
 /// The program, its role and the arguments.
 inline std::vector<std::string> words;

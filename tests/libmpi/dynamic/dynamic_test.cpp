@@ -98,6 +98,13 @@ TEST_CASE("a collective that needs a process that has exited fails on all the ot
     CHECK(output_of(launcher, {"collectives_without_child"}) == "the parents go on\n");
 }
 
+TEST_CASE("the exit of a spawned job fails the calls on a window or file that need it, and no others") {
+    const std::string launcher = GENERATE("", "mpirun -n 4");
+    const harness::ScratchFolder folder;
+    CHECK(output_of(launcher, {"abandoned_window"}) == "the parents are done\n");
+    CHECK(output_of(launcher, {"abandoned_file", folder.path() + "/data"}) == "the parents are done\n");
+}
+
 TEST_CASE("a spawned job may go on after its parent's MPI_Finalize, but not after its death") {
     const std::string launcher = GENERATE("", "mpirun -n 1");
     CHECK(harness::sorted_lines(output_of(launcher, {"children_misbehave", "disconnected"})) ==
