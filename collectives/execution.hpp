@@ -78,6 +78,9 @@ public:
     /// If not, nudges may be left out.
     virtual bool anybody_sleeps() const { return true; }
 
+    /// Whether the ranks are of several jobs, so that some may exit and leave the rest to go on.
+    bool ranks_may_exit() const { return ranks_may_exit_; }
+
     /// Says what the messages from now on are checked for.
     void expect(Sizes sizes, Digest digest) {
         sizes_ = sizes;
@@ -119,6 +122,7 @@ public:
     std::size_t last_size() const { return last_size_; }
 
 protected:
+    explicit Execution(bool ranks_may_exit) : ranks_may_exit_(ranks_may_exit) {}
     ~Execution() = default;
 
 private:
@@ -127,6 +131,7 @@ private:
     Digest digest_ = digest_of_nothing;
     Sizes sizes_ = Sizes::exact;
     bool spreads_fault_ = false;
+    bool ranks_may_exit_;
 };
 
 /// Awaits the messages that have been started.

@@ -11,6 +11,11 @@
 namespace minimpi::collectives {
 namespace {
 
+/// After a fault a buffer may hold anything, which a user's operation must not be given.
+void combine(const Team& team, const Reducer& reducer, const Buffer& left, const Buffer& right, const Buffer& out) {
+    if (!team.execution().fault()) reducer.combine(left, right, out);
+}
+
 // (k - 1) logk(p) (a + n b + n c). Subtrees are ranges of ranks, so a tree from rank 0 keeps their order.
 Task reduce_by_tree(Team team, Buffer in, Buffer out, Reducer reducer, int root, int radix) {
     const int top = reducer.commutative() ? root : 0;
@@ -24,7 +29,7 @@ Task reduce_by_tree(Team team, Buffer in, Buffer out, Reducer reducer, int root,
         co_await team.receive_and_wait(incoming, tree.rank_of(child));
         const bool last_of_all = team.rank() == root && tree.is_root() && tree.end_of(child) == tree.end();
         const Buffer combined = last_of_all ? out : incoming;
-        reducer.combine(result, incoming, combined);
+        combine(team, reducer, result, incoming, combined);
         result = combined;
     }
 
@@ -77,7 +82,7 @@ Task allreduce_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer r
     Buffer result = in;
     if (paired) {
         co_await team.receive_and_wait(incoming, rank - 1);
-        reducer.combine(incoming, in, out);
+        combine(team, reducer, incoming, in, out);
         result = out;
     }
     const int participant = paired ? rank / 2 : rank - pairs;
@@ -85,7 +90,7 @@ Task allreduce_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer r
         const int other = participant ^ bit;
         const int partner = other < pairs ? 2 * other + 1 : other + pairs;
         co_await team.exchange(result, partner, incoming, partner);
-        reducer.combine(partner < rank ? incoming : result, partner < rank ? result : incoming, out);
+        combine(team, reducer, partner < rank ? incoming : result, partner < rank ? result : incoming, out);
         result = out;
     }
     team.copy(result, out);
@@ -129,7 +134,7 @@ Task reduce_scatter_by_ring(Team team, Blocks in, Buffer out, Reducer reducer) {
         const Buffer incoming = (step % 2 == 0 ? even : odd).buffer().elements(0, own.count);
         co_await team.exchange(partial, team.after(1), incoming, team.after(-1));
         partial = step == team.size() - 2 && !may_overlap ? out : incoming;
-        reducer.combine(own, incoming, partial);
+        combine(team, reducer, own, incoming, partial);
     }
     team.copy(partial, out);
 }
@@ -168,7 +173,7 @@ Task scan_by_recursive_doubling(Team team, Buffer in, Buffer out, Reducer reduce
         if (team.rank() + distance < team.size()) team.send(result, team.rank() + distance);
         co_await team.wait();
         if (!receives) continue;
-        reducer.combine(incoming.buffer(), result, out);
+        combine(team, reducer, incoming.buffer(), result, out);
         result = out;
     }
     team.copy(result, out);

@@ -1,6 +1,7 @@
 // The rules that choose an algorithm. All ranks of a team must come to the same choice without a message.
 //
-// A call without data runs like any other, since another rank may have been given some.
+// A call without data runs like any other, since another rank may have been given some. A call has a segment, or is
+// oversubscribed, only where `depends_on_host` in collective.hpp says so.
 #include "collectives/selection.hpp"
 
 #include <limits>
@@ -14,13 +15,14 @@ namespace {
 namespace has {
 constexpr unsigned nothing = 0;
 constexpr unsigned segment = 1;
-/// The host is oversubscribed.
-constexpr unsigned few_cores = 2;
+constexpr unsigned oversubscription = 2;
 constexpr unsigned leaders = 4;
 constexpr unsigned commutativity = 8;
 constexpr unsigned kernel = 16;
-/// In shared memory, which a user's operation never sees.
-constexpr unsigned arithmetic = segment | kernel;
+/// Only predefined operations run in shared memory, which a user's never sees.
+constexpr unsigned shm_kernel = segment | kernel;
+/// A rank may exit. No algorithm will do in which one message tells a rank what further ones to expect.
+constexpr unsigned several_jobs = 32;
 }  // namespace has
 
 constexpr std::size_t any = std::numeric_limits<std::size_t>::max();
@@ -35,100 +37,104 @@ struct Rule {
 };
 
 // clang-format off
+//   needs                            most ranks, bytes      algorithm
 constexpr Rule<> barrier_rules[]{
-    {has::leaders,                       any, any,       barrier_through_leaders},
-    {has::segment,                       32,  any,       barrier_in_shm},
-    {has::segment,                       any, any,       barrier_through_root_in_shm},
-    {has::nothing,                       2,   any,       barrier_by_dissemination},
-    {has::few_cores,                     any, any,       barrier_by_wide_tree},
-    {has::nothing,                       any, any,       barrier_by_dissemination},
+    {has::leaders,                            any, any,       barrier_through_leaders},
+    {has::segment,                            32,  any,       barrier_in_shm},
+    {has::segment,                            any, any,       barrier_through_root_in_shm},
+    {has::nothing,                            2,   any,       barrier_by_dissemination},
+    {has::oversubscription,                   any, any,       barrier_by_wide_tree},
+    {has::nothing,                            any, any,       barrier_by_dissemination},
 };
 
 // The next three cannot go by bytes, which a rank with a larger buffer does not know. Their algorithms tell it.
 constexpr Rule<Buffer, int> broadcast_rules[]{
-    {has::leaders,                       any, any,       broadcast_through_leaders},
-    {has::segment,                       any, any,       broadcast_in_shm},
-    {has::nothing,                       2,   any,       broadcast_by_binomial_tree},
-    {has::few_cores,                     any, any,       broadcast_by_wide_tree},
-    {has::nothing,                       any, any,       broadcast_by_tree_or_ring},
+    {has::leaders,                            any, any,       broadcast_through_leaders},
+    {has::segment,                            any, any,       broadcast_in_shm},
+    {has::nothing,                            2,   any,       broadcast_by_binomial_tree},
+    {has::oversubscription,                   any, any,       broadcast_by_wide_tree},
+    {has::several_jobs,                       any, any,       broadcast_by_binomial_tree},
+    {has::nothing,                            any, any,       broadcast_by_tree_or_ring},
 };
 
 constexpr Rule<Buffer, Blocks, int> gather_rules[]{
-    {has::nothing,      most_served_directly, any,       gather_directly},
-    {has::few_cores,                     any, any,       gather_directly},
-    {has::nothing,                       any, any,       gather_by_tree},
+    {has::nothing,           most_served_directly, any,       gather_directly},
+    {has::oversubscription,                   any, any,       gather_directly},
+    {has::several_jobs,                       any, any,       gather_directly},
+    {has::nothing,                            any, any,       gather_by_tree},
 };
 
 constexpr Rule<Blocks, Buffer, int> scatter_rules[]{
-    {has::nothing,      most_served_directly, any,       scatter_directly},
-    {has::few_cores,                     any, any,       scatter_directly},
-    {has::nothing,                       any, any,       scatter_by_tree},
+    {has::nothing,           most_served_directly, any,       scatter_directly},
+    {has::oversubscription,                   any, any,       scatter_directly},
+    {has::several_jobs,                       any, any,       scatter_directly},
+    {has::nothing,                            any, any,       scatter_by_tree},
 };
 
 // The bytes are those of one block that is sent.
 constexpr Rule<Blocks, Blocks> alltoall_rules[]{
-    {has::segment | has::few_cores,      16,  64 * KiB,  alltoall_in_shm},
-    {has::segment,                       64,  16 * KiB,  alltoall_in_shm},
-    {has::segment,                       128, 512,       alltoall_in_shm},
-    {has::nothing,                       7,   any,       alltoall_pairwise},
-    {has::nothing,                       any, 256,       alltoall_by_bruck},
-    {has::nothing,                       any, any,       alltoall_pairwise},
+    {has::segment | has::oversubscription,    16,  64 * KiB,  alltoall_in_shm},
+    {has::segment,                            64,  16 * KiB,  alltoall_in_shm},
+    {has::segment,                            128, 512,       alltoall_in_shm},
+    {has::nothing,                            7,   any,       alltoall_pairwise},
+    {has::nothing,                            any, 256,       alltoall_by_bruck},
+    {has::nothing,                            any, any,       alltoall_pairwise},
 };
 
 // The bytes are those of all blocks.
 constexpr Rule<Blocks> allgather_rules[]{
-    {has::leaders,                       any, 512 * KiB, allgather_through_leaders},
-    {has::segment,                       64,  32 * KiB,  allgather_in_shm},
-    {has::nothing,                       2,   any,       allgather_by_ring},
-    {has::segment,                       64,  any,       allgather_in_shm},
-    {has::segment,                       any, 512 * KiB, allgather_through_root},
-    {has::segment,                       any, any,       allgather_in_shm},
-    {has::nothing,                       3,   any,       allgather_by_ring},
-    {has::few_cores,                     any, 128 * KiB, allgather_through_root},
-    {has::nothing,                       any, 128 * KiB, allgather_by_bruck},
-    {has::nothing,                       any, any,       allgather_by_ring},
+    {has::leaders,                            any, 512 * KiB, allgather_through_leaders},
+    {has::segment,                            64,  32 * KiB,  allgather_in_shm},
+    {has::nothing,                            2,   any,       allgather_by_ring},
+    {has::segment,                            64,  any,       allgather_in_shm},
+    {has::segment,                            any, 512 * KiB, allgather_through_root},
+    {has::segment,                            any, any,       allgather_in_shm},
+    {has::nothing,                            3,   any,       allgather_by_ring},
+    {has::oversubscription,                   any, 128 * KiB, allgather_through_root},
+    {has::nothing,                            any, 128 * KiB, allgather_by_bruck},
+    {has::nothing,                            any, any,       allgather_by_ring},
 };
 
 constexpr Rule<Buffer, Buffer, Reducer, int> reduce_rules[]{
-    {has::leaders | has::commutativity,  any, any,       reduce_through_leaders},
-    {has::arithmetic,                    any, 8 * KiB,   reduce_at_root_in_shm},
-    {has::arithmetic | has::few_cores,   any, 512 * KiB, reduce_at_root_in_shm},
-    {has::arithmetic,                    any, any,       reduce_by_ring_in_shm},
-    {has::few_cores,                     any, 64 * KiB,  reduce_by_wide_tree},
-    {has::nothing,                       2,   any,       reduce_by_binomial_tree},
-    {has::nothing,                       any, 256 * KiB, reduce_by_binomial_tree},
-    {has::commutativity,                 any, any,       reduce_by_ring},
-    {has::nothing,                       any, any,       reduce_by_binomial_tree},
+    {has::leaders | has::commutativity,       any, any,       reduce_through_leaders},
+    {has::shm_kernel,                         any, 8 * KiB,   reduce_at_root_in_shm},
+    {has::shm_kernel | has::oversubscription, any, 512 * KiB, reduce_at_root_in_shm},
+    {has::shm_kernel,                         any, any,       reduce_by_ring_in_shm},
+    {has::oversubscription,                   any, 64 * KiB,  reduce_by_wide_tree},
+    {has::nothing,                            2,   any,       reduce_by_binomial_tree},
+    {has::nothing,                            any, 256 * KiB, reduce_by_binomial_tree},
+    {has::commutativity,                      any, any,       reduce_by_ring},
+    {has::nothing,                            any, any,       reduce_by_binomial_tree},
 };
 
 constexpr Rule<Buffer, Buffer, Reducer> allreduce_rules[]{
-    {has::arithmetic,                    2,   4 * KiB,   allreduce_flat_in_shm},
-    {has::arithmetic,                    8,   1 * KiB,   allreduce_flat_in_shm},
-    {has::arithmetic,                    32,  128,       allreduce_flat_in_shm},
-    {has::arithmetic,                    2,   any,       allreduce_by_ring_in_shm},
-    {has::arithmetic,                    any, 4 * KiB,   allreduce_through_root},
-    {has::arithmetic | has::few_cores,   any, 512 * KiB, allreduce_through_root},
-    {has::arithmetic,                    any, any,       allreduce_by_ring_in_shm},
-    {has::leaders | has::commutativity,  any, any,       allreduce_through_leaders},
-    {has::nothing,                       2,   64 * KiB,  allreduce_by_recursive_doubling},
-    {has::few_cores,                     any, 256 * KiB, allreduce_through_root},
-    {has::nothing,                       any, 64 * KiB,  allreduce_by_recursive_doubling},
-    {has::commutativity,                 any, any,       allreduce_by_ring},
-    {has::nothing,                       any, any,       allreduce_through_root},
+    {has::shm_kernel,                         2,   4 * KiB,   allreduce_flat_in_shm},
+    {has::shm_kernel,                         8,   1 * KiB,   allreduce_flat_in_shm},
+    {has::shm_kernel,                         32,  128,       allreduce_flat_in_shm},
+    {has::shm_kernel,                         2,   any,       allreduce_by_ring_in_shm},
+    {has::shm_kernel,                         any, 4 * KiB,   allreduce_through_root},
+    {has::shm_kernel | has::oversubscription, any, 512 * KiB, allreduce_through_root},
+    {has::shm_kernel,                         any, any,       allreduce_by_ring_in_shm},
+    {has::leaders | has::commutativity,       any, any,       allreduce_through_leaders},
+    {has::nothing,                            2,   64 * KiB,  allreduce_by_recursive_doubling},
+    {has::oversubscription,                   any, 256 * KiB, allreduce_through_root},
+    {has::nothing,                            any, 64 * KiB,  allreduce_by_recursive_doubling},
+    {has::commutativity,                      any, any,       allreduce_by_ring},
+    {has::nothing,                            any, any,       allreduce_through_root},
 };
 
 // The bytes are those of all blocks.
 constexpr Rule<Blocks, Buffer, Reducer> reduce_scatter_rules[]{
-    {has::nothing,                       any, 8 * KiB,   reduce_scatter_by_allreduce},
-    {has::few_cores,                     any, 128 * KiB, reduce_scatter_by_allreduce},
-    {has::commutativity,                 any, any,       reduce_scatter_by_ring},
-    {has::nothing,                       any, any,       reduce_scatter_through_root},
+    {has::nothing,                            any, 8 * KiB,   reduce_scatter_by_allreduce},
+    {has::oversubscription,                   any, 128 * KiB, reduce_scatter_by_allreduce},
+    {has::commutativity,                      any, any,       reduce_scatter_by_ring},
+    {has::nothing,                            any, any,       reduce_scatter_through_root},
 };
 // clang-format on
 
 unsigned facts_of(const Team& team) {
-    return (team.segment() ? has::segment : 0) | (team.oversubscribed() ? has::few_cores : 0) |
-           (team.has_leaders() ? has::leaders : 0);
+    return (team.segment() ? has::segment : 0) | (team.oversubscribed() ? has::oversubscription : 0) |
+           (team.has_leaders() ? has::leaders : 0) | (team.execution().ranks_may_exit() ? has::several_jobs : 0);
 }
 
 unsigned facts_of(const Reducer& reducer) {

@@ -159,7 +159,8 @@ void copy_elements(const Buffer& from, const Buffer& to) {
 
 }  // namespace
 
-// w + n b + p n c. Every rank combines all contributions in rank order, and so gets the same bits.
+// w + n b + p n c, in the terms of algorithms.hpp. Every rank combines all contributions in rank order, and so gets the
+// same bits.
 Task allreduce_flat_in_shm(Team team, Buffer in, Buffer out, Reducer reducer) {
     const std::size_t size = span_of(in);
     const Round round(team);

@@ -82,7 +82,7 @@ void Executor::send(const datatypes::Buffer& data, Address to) try {
     sends_.push_back(*step);
     engine_.start(step->operation, steps_);
 } catch (...) {
-    lost_message_ = true;
+    start_failed_ = true;
     note_failure();
 }
 
@@ -93,14 +93,14 @@ void Executor::receive(const datatypes::Buffer& data, Address from, std::size_t*
     receives_.push_back(*step);
     engine_.start(step->operation, steps_);
 } catch (...) {
-    lost_message_ = true;
+    start_failed_ = true;
     note_failure();
 }
 
 void Executor::nudge(Address peer) { comm_.local_group().peer(peer).nudge(); }
 
 bool Executor::suspend(std::coroutine_handle<> waiter) {
-    for (ReceiveStep* step = receives_.front(); lost_message_ && step; step = step->link.next) {
+    for (ReceiveStep* step = receives_.front(); start_failed_ && step; step = step->link.next) {
         engine_.cancel(step->operation);
     }
     if (!whole_) engine_.wait([this] { return steps_.done(); }, [this](Needs& needs) { explain(needs); });
@@ -130,7 +130,7 @@ void Executor::resume() {
 
 // If a peer has exited, the rank goes on with a fault, which reaches those that wait for it.
 void Executor::conclude_steps() {
-    const bool failed = steps_.error || lost_message_;
+    const bool failed = steps_.error || start_failed_;
     try {
         steps_.throw_if_failed();
     } catch (...) {

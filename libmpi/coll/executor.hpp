@@ -17,7 +17,8 @@ namespace minimpi::coll {
 class Executor final : private collectives::Execution, private engine::Continuation, private engine::Watch {
 public:
     [[gnu::always_inline]] Executor(Communicator& comm, State& state, const Plan& plan, const Identity& identity)
-        : comm_(comm),
+        : Execution(state.spans_jobs()),
+          comm_(comm),
           state_(state),
           plan_(plan),
           identity_(identity),
@@ -101,7 +102,7 @@ private:
     /// What the call throws, in preference to any fault.
     std::exception_ptr failure_;
     /// Whether a message could not even be started, so that answers to it would never come.
-    bool lost_message_ = false;
+    bool start_failed_ = false;
     collectives::Task task_;
 };
 

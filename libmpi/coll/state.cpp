@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 #include <system_error>
 
 #include "support/text.hpp"
@@ -55,6 +56,10 @@ std::unique_ptr<collectives::Placement> placement_of(const Group& group) {
     return std::make_unique<collectives::Placement>(hosts);
 }
 
+bool has_several_jobs(const Group& group) {
+    return std::ranges::adjacent_find(group.members(), std::not_equal_to(), &ProcessName::job) != group.members().end();
+}
+
 bool all_share_memory(const Communicator& comm, const collectives::Team& local_ranks) {
     for (int rank = 1; rank < local_ranks.size(); ++rank) {
         if (!comm.process().shares_memory_with(comm.local_group().members()[local_ranks.address(rank)])) return false;
@@ -90,7 +95,8 @@ CollectiveCall call_of(Communicator& comm, const Plan& plan, const Identity& ide
     return {comm, plan, identity.number(), shared.signature(), name_of(identity), identity.form == Form::internal};
 }
 
-State::State(Communicator& comm) : comm_(comm), placement_(placement_of(comm.local_group())) {
+State::State(Communicator& comm)
+    : comm_(comm), placement_(placement_of(comm.local_group())), spans_jobs_(has_several_jobs(comm.local_group())) {
     // A rooted collective across an intercommunicator leaves ranks out, so its groups cannot keep a segment in step.
     if (comm.inter()) blocking_.host_ = nonblocking_.host_ = collectives::Host{};
 }

@@ -141,10 +141,13 @@ public:
 
     /// Of the local group; null if that is on one host.
     const collectives::Placement* placement() const { return placement_.get(); }
+    /// Whether the local group has members of several jobs.
+    bool spans_jobs() const { return spans_jobs_; }
 
 private:
     Communicator& comm_;
     std::unique_ptr<collectives::Placement> placement_;
+    bool spans_jobs_;
     Series blocking_;
     Series nonblocking_;
 };

@@ -179,10 +179,10 @@ TEST_CASE("a rank that has exited leaves none waiting, and none with a wrong res
         const bool in_tree = (kind == Kind::scatter || kind == Kind::gather) && random() % 2 == 0;
         const int ranks = in_tree ? 67 : 2 + static_cast<int>(random() % 8);
         const bool may_be_large = kind == Kind::broadcast || kind == Kind::allreduce;
-        const Count count = may_be_large && random() % 10 == 0 ? 33'000 : 3;
+        const Count count = random() % 4 != 0 ? 3 : may_be_large ? 33'000 : 200;
         const int exited = static_cast<int>(random() % ranks);
         CAPTURE(trial, kind, ranks, count, exited);
-        Example sum(Kind::allreduce, ranks, count, false, Arithmetic::kernel, random);
+        Example sum(Kind::allreduce, ranks, kind == Kind::allreduce ? count : 1, false, Arithmetic::kernel, random);
         const bool reduces = kind == Kind::allreduce;
         const Transfer transfer(reduces ? Kind::broadcast : kind, ranks, 0, always(count), always(count), random);
         Cluster cluster = random_cluster(ranks, random() % 2 == 0 ? Needs::nothing : Needs::leaders, random);

@@ -84,7 +84,8 @@ private:
     static constexpr std::size_t page = 4096;
 
     struct SimulatedExecution final : Execution {
-        SimulatedExecution(Simulation& in, int at, int index) : simulation(in), rank(at), call(index) {}
+        SimulatedExecution(Simulation& in, int at, int index)
+            : Execution(in.exited_ != nobody), simulation(in), rank(at), call(index) {}
 
         void send(const Buffer& data, Address to) override {
             simulation.offer({this, data, nullptr, digest()}, true, rank, to);
