@@ -281,8 +281,10 @@ TEST_CASE("A channel that has ended delivers nothing more, and leaves its transf
     const Bytes data = pattern(1, 4 * MiB);
     Bytes into(data.size());
     Bytes peers_into(data.size());
-    std::array<CountedTransfer, 4> transfers;
-    auto& [sent, fetched, peer_sent, peer_fetched] = transfers;
+    CountedTransfer sent;
+    CountedTransfer fetched;
+    CountedTransfer peer_sent;
+    CountedTransfer peer_fetched;
     Pair pair(false);
     const bool launcher_tells = GENERATE(false, true);
     TestRank& survivor = pair.job[0];
