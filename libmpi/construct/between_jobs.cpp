@@ -79,7 +79,8 @@ void connect_to_each_job(const Communicator& comm) {
     const std::vector<int> own_jobs_ranks = ranks_by_job(comm.local_group()).at(own_job);
     for (int rank = 0; rank < remote.size(); ++rank) {
         if (remote.members()[rank].job == own_job || partner(rank, own_jobs_ranks) != comm.rank()) continue;
-        comm.engine().start(receives.emplace_back(nothing, engine::Envelope{context, rank, 0}), completion);
+        comm.engine().start(receives.emplace_back(nothing, engine::Envelope{context, rank, 0}, &remote.members()[rank]),
+                            completion);
     }
     std::deque<engine::Send> sends;
     for (const auto& [job, ranks] : ranks_by_job(remote)) {
@@ -140,11 +141,19 @@ void disconnect(Communicator& comm) {
     auto& connected = comm.part<ConnectedJobs>();
     const std::set<JobId> jobs = connected.jobs;
     for (const JobId job : jobs) comm.process().other_jobs().begin_parting(job);
-    coll::barrier(comm);
-    // A transport may hold back the barrier's last frame until it is polled.
-    comm.engine().progress();
-    connected.disconnect();
-    for (const JobId job : jobs) comm.process().other_jobs().end_parting(job);
+    const auto part = [&] {
+        // A transport may hold back the barrier's last frame until it is polled.
+        comm.engine().progress();
+        connected.disconnect();
+        for (const JobId job : jobs) comm.process().other_jobs().end_parting(job);
+    };
+    try {
+        coll::barrier(comm);
+    } catch (const Error&) {
+        part();
+        throw;
+    }
+    part();
 }
 
 }  // namespace minimpi::construct

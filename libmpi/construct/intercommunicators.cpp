@@ -24,7 +24,8 @@ void exchange_over(const Bridge& bridge, ByteView out, ByteSpan in) {
     const engine::Context context = mix(bridge.comm->context(), "leaders");
     engine::Send send(datatypes::raw_buffer(out), bridge.comm->remote_group().peer(bridge.remote_leader),
                       {context, bridge.comm->rank(), bridge.tag});
-    engine::Receive receive(datatypes::raw_buffer(in), {context, bridge.remote_leader, bridge.tag});
+    engine::Receive receive(datatypes::raw_buffer(in), {context, bridge.remote_leader, bridge.tag},
+                            &bridge.comm->remote_group().members()[bridge.remote_leader]);
     engine::Completion completion;
     bridge.comm->engine().start(receive, completion);
     bridge.comm->engine().start(send, completion);

@@ -75,8 +75,21 @@ bool Engine::progress() {
     }
     if (!happened) return false;
     ++activity_;
+    // A wait also looks before it sleeps, but traffic with others may keep it awake for good.
+    if (++busy_rounds_ == 0) fail_ended_peers();
     lock::wake_sleepers();
     return true;
+}
+
+const Error* Engine::failure_of(ProcessName name) {
+    if (name.job == self_.job) return nullptr;
+    if (const auto known = peers_.find(name); known != peers_.end()) return known->second.failure();
+    const auto has_failed = [](const auto& entry) { return entry.second.failure() != nullptr; };
+    // Opening a channel has the transport call the process.
+    if (std::any_of(peers_.lower_bound({name.job, 0}), peers_.lower_bound({name.job, max_job_size}), has_failed)) {
+        peer(name);
+    }
+    return nullptr;
 }
 
 bool Engine::fail_ended_peers() {
@@ -91,11 +104,8 @@ bool Engine::fail_ended_peers() {
     const bool new_failure = std::erase_if(foreign_peers_, fail_if_ended) > 0;
     any_peer_failed_ |= new_failure;
     if (!any_peer_failed_) return false;
-    const auto failure_of = [&](ProcessName name) {
-        const auto peer = peers_.find(name);
-        return peer == peers_.end() ? nullptr : peer->second.failure();
-    };
-    if (!inbound_.fail_posted(failure_of, new_failure) && !new_failure) return false;
+    const auto failure = [&](ProcessName sender) { return failure_of(sender); };
+    if (!inbound_.fail_posted(failure, new_failure) && !new_failure) return false;
     ++activity_;
     lock::wake_sleepers();
     return true;

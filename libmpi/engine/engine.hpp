@@ -46,6 +46,10 @@ public:
     /// The first use of a peer may wait until it has started. Throws an Error if no transport reaches it.
     Peer& peer(ProcessName name);
 
+    /// Null unless the process is known to have exited, and all that it sent has been read. If only others of its job
+    /// are known to have, this sets about finding out.
+    const Error* failure_of(ProcessName name);
+
     /// Sends a frame that says nothing, so that the transport connects.
     void greet(Peer& peer) { inbound_.return_credit(peer); }
 
@@ -142,6 +146,8 @@ private:
     /// The peers in other jobs that have not failed.
     std::vector<Peer*> foreign_peers_;
     bool any_peer_failed_ = false;
+    /// It wraps round.
+    std::uint8_t busy_rounds_ = 0;
     std::vector<std::unique_ptr<transports::Transport>> transports_;
     /// Of the threads in `wait_outside`.
     std::list<std::span<const pollfd>> outside_;

@@ -85,7 +85,10 @@ void PartitionedReceive::start() {
 
 bool PartitionedReceive::arrived(int partition) {
     check_partition(partition, partitions_);
-    return communicator().engine().test([&] { return complete(); }, [&](Needs& needs) { explain(needs); });
+    if (!communicator().engine().test([&] { return complete(); }, [&](Needs& needs) { explain(needs); })) return false;
+    // The error stays, for the call that completes the request.
+    if (completion.error) throw_error(*completion.error);
+    return true;
 }
 
 void PartitionedReceive::explain(Needs& needs) const {

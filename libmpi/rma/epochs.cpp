@@ -39,10 +39,10 @@ void Epochs::fence(bool last) {
         coll::barrier(comm_);
     } catch (const Error&) {
         // These must not be left to fail a later epoch.
-        report_errors();
+        report_errors(Epoch::closes);
         throw;
     }
-    report_errors();
+    report_errors(Epoch::closes);
 }
 
 void Epochs::post(const Group& origins, bool unchecked) {
@@ -77,7 +77,7 @@ void Epochs::complete() {
     memory_fence();
     send_sync(messenger_, SyncMessage::completed, ranks);
     access_ = AccessEpoch::none;
-    report_errors();
+    report_errors(Epoch::closes);
 }
 
 void Epochs::wait() {
@@ -166,7 +166,7 @@ void Epochs::unlock(int rank) {
     if (!origin_.finish(rank)) poll();
     targets_[rank].permit = Permit::none;
     if (--locks_ == 0) access_ = AccessEpoch::none;
-    origin_.report_error(rank);
+    origin_.report_error(rank, Epoch::closes);
 }
 
 void Epochs::unlock_all() {
@@ -177,7 +177,7 @@ void Epochs::unlock_all() {
     targets_.assign(targets_.size(), {});
     access_ = AccessEpoch::none;
     poll();
-    report_errors();
+    report_errors(Epoch::closes);
 }
 
 void Epochs::start_release(int rank) {
@@ -191,14 +191,14 @@ void Epochs::start_release(int rank) {
 void Epochs::flush_remote(int rank, CompletedAt where) {
     if (where == CompletedAt::target) origin_.start_flush(rank);
     if (!origin_.finish(rank)) poll();
-    origin_.report_error(rank);
+    origin_.report_error(rank, Epoch::stays_open);
 }
 
 void Epochs::flush_all(CompletedAt where) {
     if (access_ != AccessEpoch::lock) require_access(AccessEpoch::lock_all, "MPI_Win_lock or MPI_Win_lock_all");
     finish_all(where);
     poll();
-    report_errors();
+    report_errors(Epoch::stays_open);
 }
 
 void Epochs::sync() {
@@ -255,8 +255,8 @@ void Epochs::finish_all(CompletedAt where) {
     complete_direct(where);
 }
 
-void Epochs::report_errors() {
-    if (!all_direct_) origin_.report_errors();
+void Epochs::report_errors(Epoch epoch) {
+    if (!all_direct_) origin_.report_errors(epoch);
 }
 
 void Epochs::poll_now() {

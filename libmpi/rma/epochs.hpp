@@ -145,7 +145,7 @@ private:
     }
 
     void finish_all(CompletedAt where);
-    void report_errors();
+    void report_errors(Epoch epoch);
     void poll_now();
 
     Communicator& comm_;

@@ -182,21 +182,23 @@ bool Origin::Outstanding::reaches(std::uint64_t wanted) {
     return generation >= wanted;
 }
 
-const Error* Origin::Outstanding::take_error() {
-    const Error* first = std::exchange(tasks[0].error, nullptr);
-    const Error* second = std::exchange(tasks[1].error, nullptr);
-    return first ? first : second;
+const Error* Origin::Outstanding::take_error(Epoch epoch) {
+    const Error* first = tasks[0].error ? tasks[0].error : tasks[1].error;
+    for (engine::Completion& task : tasks) {
+        if (epoch == Epoch::closes || task.error == &refusal()) task.error = nullptr;
+    }
+    return first;
 }
 
-void Origin::report_error(int rank) {
-    if (const Error* error = targets_[rank].take_error()) fail_at_target(rank, *error);
+void Origin::report_error(int rank, Epoch epoch) {
+    if (const Error* error = targets_[rank].take_error(epoch)) fail_at_target(rank, *error);
 }
 
-void Origin::report_errors() {
+void Origin::report_errors(Epoch epoch) {
     for (int rank = 0; rank < std::ssize(targets_); ++rank) {
-        const Error* error = targets_[rank].take_error();
+        const Error* error = targets_[rank].take_error(epoch);
         if (!error) continue;
-        for (Outstanding& other : targets_) other.take_error();
+        for (Outstanding& other : targets_) other.take_error(epoch);
         fail_at_target(rank, *error);
     }
 }

@@ -13,6 +13,9 @@
 
 namespace minimpi::rma {
 
+/// What a call that completes operations does to their epoch.
+enum class Epoch { stays_open, closes };
+
 /// A call that starts something waits only while too much is under way already.
 class Origin {
 public:
@@ -33,10 +36,11 @@ public:
 
     /// Keeps an error for the call that completes the operations on `rank`.
     void defer_error(int rank, const Error& error) { targets_[rank].waiter()->error = &error; }
-    /// Throws if, since the last such call, the target has refused an access or has been found to have exited.
-    void report_error(int rank);
+    /// Throws if the target has refused an access since the last such call. Likewise if it has been found to have
+    /// exited, but that error stays until the epoch closes, since other threads' operations have failed too.
+    void report_error(int rank, Epoch epoch);
     /// The same for all targets. It names one, and leaves none to fail a later epoch.
-    void report_errors();
+    void report_errors(Epoch epoch);
 
 private:
     struct Outstanding {
@@ -50,7 +54,7 @@ private:
         bool streaming = false;
 
         engine::Completion* waiter() { return &tasks[generation % 2]; }
-        const Error* take_error();
+        const Error* take_error(Epoch epoch);
         bool idle() const { return tasks[0].done() && tasks[1].done(); }
         /// Begins new generations, as far as the old ones are over.
         bool reaches(std::uint64_t wanted);

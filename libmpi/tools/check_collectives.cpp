@@ -66,6 +66,8 @@ protected:
     }
 
     virtual void conclude() {}
+    /// The other rank has exited, which the collective itself will find.
+    bool failed() const { return completion_.error != nullptr; }
 
 private:
     void resume() override {
@@ -101,7 +103,8 @@ public:
           comm_(&comm),
           number_(number),
           own_(claim),
-          receive_(datatypes::raw_buffer(bytes_of(theirs_)), claims_from(rank, comm)) {}
+          receive_(datatypes::raw_buffer(bytes_of(theirs_)), claims_from(rank, comm),
+                   &comm.local_group().members()[rank]) {}
 
     void begin();
 
@@ -139,6 +142,7 @@ void ExpectedClaim::begin() {
 
 void ExpectedClaim::conclude() {
     expectations.remove(*this);
+    if (failed()) return;
     theirs_.words.back() = '\0';
     if (own_.signature != theirs_.signature) report_difference(own_.words.data(), theirs_.words.data());
     const auto with_amount = [](const Claim& claim) {

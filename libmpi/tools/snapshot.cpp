@@ -121,7 +121,7 @@ private:
     void add(Need need, std::span<const ProcessName> processes) {
         std::vector<int> ranks;
         for (const ProcessName& process : processes) {
-            if (need.any && has_departed(process_, process)) continue;
+            if (need.any && process_.engine().failure_of(process)) continue;
             if (process.job != process_.job().self.job) return unknown("a process of another job");
             ranks.push_back(process.rank);
         }
@@ -181,17 +181,7 @@ bool has_failed(const std::pair<const ProcessName, engine::Peer>& entry) { retur
 
 }  // namespace
 
-bool has_departed(Process& process, ProcessName peer) {
-    if (peer.job == process.job().self.job) return false;
-    const auto& peers = process.engine().peers();
-    if (const auto known = peers.find(peer); known != peers.end()) return has_failed(*known);
-    // Opening a channel has the transport call the peer.
-    const auto first = peers.lower_bound({peer.job, 0});
-    if (std::any_of(first, peers.lower_bound({peer.job, max_job_size}), has_failed)) process.engine().peer(peer);
-    return false;
-}
-
-std::size_t count_departures(Process& process) {
+std::size_t count_exits(Process& process) {
     return process.knows_other_jobs() ? std::ranges::count_if(process.engine().peers(), has_failed) : 0;
 }
 

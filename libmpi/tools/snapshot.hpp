@@ -10,11 +10,7 @@ namespace minimpi::diagnosis {
 /// with the number of peers.
 oob::Snapshot take_snapshot(Process& process, Explanation explain, std::uint64_t survey);
 
-/// Whether `peer`, of another job, is known to have exited, and all that it sent has been read. Where that is likely
-/// but not known, this sets about finding out.
-bool has_departed(Process& process, ProcessName peer);
-
-/// It rises with each process that is found to have departed.
-std::size_t count_departures(Process& process);
+/// It rises with each process that is found to have exited.
+std::size_t count_exits(Process& process);
 
 }  // namespace minimpi::diagnosis

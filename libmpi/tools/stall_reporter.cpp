@@ -22,10 +22,10 @@
 namespace minimpi::diagnosis {
 namespace {
 
-/// Finds a departed process without which the wait cannot end.
-class DepartedPeers final : public Needs {
+/// Finds an exited process without which the wait cannot end.
+class ExitedPeers final : public Needs {
 public:
-    explicit DepartedPeers(Process& process) : process_(process) {}
+    explicit ExitedPeers(Process& process) : process_(process) {}
 
     void send(const engine::Send& send, const Domain& /*comm*/) override {
         if (send.stage() != engine::Send::Stage::idle) calls(Of::all, {&send.peer.name(), 1}, {});
@@ -48,16 +48,16 @@ public:
     }
 
     void calls(Of which, std::span<const ProcessName> processes, std::string_view /*reason*/) override {
-        std::optional<ProcessName> departed;
+        std::optional<ProcessName> exited;
         bool any_other = false;
         for (const ProcessName process : processes) {
-            if (has_departed(process_, process)) {
-                departed = departed.value_or(process);
+            if (process_.engine().failure_of(process)) {
+                exited = exited.value_or(process);
             } else {
                 any_other |= process != process_.job().self;
             }
         }
-        if (!of_request_ && (which == Of::all || !any_other)) of_request_ = departed;
+        if (!of_request_ && (which == Of::all || !any_other)) of_request_ = exited;
     }
 
     void final_barrier() override {}
@@ -88,11 +88,11 @@ private:
     std::optional<ProcessName> of_wait_;
 };
 
-/// Ends the job if only departed processes could end the wait. No other thread may be able to.
+/// Ends the job if only exited processes could end the wait. No other thread may be able to.
 void refuse_hopeless_wait(Process& process, Explanation explain) {
-    DepartedPeers departed(process);
-    explain(departed);
-    if (const std::optional<ProcessName> peer = departed.verdict()) {
+    ExitedPeers exited(process);
+    explain(exited);
+    if (const std::optional<ProcessName> peer = exited.verdict()) {
         Process::abort(MPI_ERR_PROC_ABORTED,
                        text("waits in {} for {}, which has exited", Call::current().site().function,
                             process.other_jobs().describe(*peer)));
@@ -158,7 +158,7 @@ private:
     void look(Explanation explain, milliseconds now, bool polling) {
         const std::uint64_t activity = process_.engine().activity();
         if (std::exchange(activity_, activity) != activity) begin_epoch(now);
-        if (told_ && count_departures(process_) != departures_) begin_epoch(now);
+        if (told_ && count_exits(process_) != exits_) begin_epoch(now);
         // The end of the last other thread may make a deadlock certain, and nothing announces it.
         if (told_ && has_threads_ && now - threads_counted_ >= between_thread_counts) count_threads(now);
 
@@ -173,8 +173,8 @@ private:
     void report(Explanation explain, milliseconds now, bool polling, std::uint64_t survey) {
         count_threads(now);
         Call::flush_observers();
-        departures_ = count_departures(process_);
-        if (departures_ > 0 && !polling && !further_threads_) refuse_hopeless_wait(process_, explain);
+        exits_ = count_exits(process_);
+        if (exits_ > 0 && !polling && !further_threads_) refuse_hopeless_wait(process_, explain);
         if (process_.client().descriptor() < 0) return;
         oob::Snapshot snapshot = take_snapshot(process_, explain, survey);
         snapshot.epoch = epoch_;
@@ -198,7 +198,7 @@ private:
     std::uint64_t activity_ = 0;
     std::uint64_t epoch_ = 0;
     std::uint64_t answered_ = 0;
-    std::size_t departures_ = 0;
+    std::size_t exits_ = 0;
     /// Whether the launcher has been told that this epoch is a stall.
     bool told_ = false;
     bool has_threads_ = false;

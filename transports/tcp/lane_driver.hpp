@@ -7,6 +7,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "transports/liveness.hpp"
 #include "transports/setup.hpp"
@@ -37,6 +38,8 @@ struct SharedState {
     ServiceThread service{mutex};
     std::optional<Relay> relay;
     Splicer splicer;
+    /// Those of which a process has said goodbye.
+    std::set<JobId> exiting_jobs;
 };
 
 /// Every call needs the shared mutex.

@@ -39,6 +39,7 @@ constexpr std::size_t unsent_when_striped = 128 * KiB;
 void LaneDriver::review() {
     // The kernel may still hold pages of buffers that were spliced, and a peer that lives must learn of the end.
     if (session_.ended()) detach();
+    if (session_.ended() && connections_ > 0) shared_.exiting_jobs.insert(owner_.peer().job);
     if (session_.closed()) return dialer_.reset();
     if (connected() && protection_) check_unfinished_record(*protection_);
     if (connected() && (state_ != State::idle || session_.owes(lane_))) inspect();
@@ -125,8 +126,9 @@ void LaneDriver::check_deadline() {
 }
 
 void LaneDriver::on_nobody_listening() {
-    // A process says goodbye only where it has a connection.
-    if (connections_ == 0 && !session_.owes(lane_)) return session_.end();
+    // A process says goodbye only where it has a connection. With data to lose, a refusal alone does not prove an exit.
+    const bool may_have_exited = !session_.owes(lane_) || shared_.exiting_jobs.contains(owner_.peer().job);
+    if (connections_ == 0 && may_have_exited) return session_.end();
     owner_.fail("the process has ended, and nothing listens at its address any more");
 }
 

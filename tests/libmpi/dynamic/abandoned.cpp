@@ -50,7 +50,8 @@ void use_passive_target(MPI_Win window, int child, int count) {
     for (const auto& operation : operations) {
         EXPECT(MPI_Win_lock(MPI_LOCK_SHARED, child, MPI_MODE_NOCHECK, window) == MPI_SUCCESS);
         EXPECT(operation() == MPI_SUCCESS);
-        EXPECT(says_exited(MPI_Win_flush(child, window)));
+        // The second flush could be that of another thread, whose operation has failed too.
+        for (int flush = 0; flush < 2; ++flush) EXPECT(says_exited(MPI_Win_flush(child, window)));
         EXPECT(operation() == MPI_SUCCESS);
         EXPECT(says_exited(MPI_Win_unlock(child, window)));
 

@@ -93,8 +93,12 @@ TEST_CASE("a call that needs a spawned process that has exited returns an error"
     CHECK(output_of(GENERATE("", "mpirun -n 1"), {"children_exit"}) == "survived\n");
 }
 
+TEST_CASE("a send to or a poll for an exited process returns an error, also if there never was a connection") {
+    CHECK(output_of("mpirun -n 2", {"strangers_exit"}) == "survived\n");
+}
+
 TEST_CASE("a collective that needs a process that has exited fails on all the others, and strands none") {
-    const std::string launcher = GENERATE("mpirun -n 1", "mpirun -n 3");
+    const std::string launcher = GENERATE("mpirun -n 1", "mpirun -n 3", "mpirun --check -n 3");
     CHECK(output_of(launcher, {"collectives_without_child"}) == "the parents go on\n");
 }
 

@@ -142,6 +142,29 @@ void children_exit() {
     say("survived");
 }
 
+/// Each parent is connected to the child of its own rank only, and needs the other one once both have exited.
+void strangers_exit() {
+    if (parent() != MPI_COMM_NULL) return;
+    MPI_Comm children = spawn({words[1]}, 2);
+    MPI_Comm_set_errhandler(children, MPI_ERRORS_RETURN);
+    const int rank = rank_in(MPI_COMM_WORLD);
+    int number = 0;
+    EXPECT(MPI_Recv(&number, 1, MPI_INT, rank, 0, children, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+    if (rank == 0) {
+        EXPECT(MPI_Ssend(&number, 1, MPI_INT, 1, 0, children) == MPI_ERR_PROC_ABORTED);
+    } else {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Precv_init(&number, 1, 1, MPI_INT, 0, 0, children, MPI_INFO_NULL, &request);
+        MPI_Start(&request);
+        int code = MPI_SUCCESS;
+        for (int arrived = 0; arrived == 0 && code == MPI_SUCCESS;) code = MPI_Parrived(request, 0, &arrived);
+        EXPECT(code == MPI_ERR_PROC_ABORTED);
+        EXPECT(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+        MPI_Request_free(&request);
+    }
+    say("survived");
+}
+
 /// The child exits, and each collective that needs it must then return an error to every parent, in either form.
 void collectives_without_child() {
     const bool is_parent = parent() == MPI_COMM_NULL;
@@ -253,5 +276,6 @@ Roles spawning_roles() {
             {"freed_requests", freed_requests},
             {"spread", spread},
             {"collectives_without_child", collectives_without_child},
-            {"children_exit", children_exit}};
+            {"children_exit", children_exit},
+            {"strangers_exit", strangers_exit}};
 }
