@@ -47,7 +47,7 @@ inline Buffer no_data() { return datatypes::raw_buffer({}); }
 inline bool same(const Buffer& a, const Buffer& b) { return a.base == b.base && a.layout == b.layout; }
 
 /// What the ranks of one host have agreed on.
-struct Host {
+struct HostTerms {
     /// Null if they have no memory in common.
     Segment* segment = nullptr;
     /// Whether they outnumber the cores, so that each wait costs a turn of all the others on the processor.
@@ -58,7 +58,7 @@ struct Host {
 class Team {
 public:
     /// A whole group. `placement` is null if it is all on one host. `host` is about this rank's.
-    Team(Execution& execution, int rank, int size, const Placement* placement = nullptr, Host host = {})
+    Team(Execution& execution, int rank, int size, const Placement* placement = nullptr, HostTerms host = {})
         : execution_(&execution), rank_(rank), size_(size), placement_(placement), host_(host) {}
 
     int rank() const { return rank_; }
@@ -136,7 +136,7 @@ public:
     }
 
 private:
-    Team part(std::span<const Address> members, int rank, Host host) const {
+    Team part(std::span<const Address> members, int rank, HostTerms host) const {
         Team team(*execution_, rank, static_cast<int>(members.size()), nullptr, host);
         team.members_ = members.data();
         return team;
@@ -149,7 +149,7 @@ private:
     const Address* members_ = nullptr;
     Address first_ = 0;
     const Placement* placement_;
-    Host host_;
+    HostTerms host_;
 };
 
 }  // namespace minimpi::collectives

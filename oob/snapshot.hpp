@@ -46,7 +46,7 @@ struct RankSet {
     static auto fields(auto& self) { return std::tie(self.ranges); }
 };
 
-/// Something that has to happen before a wait can end. See libmpi/engine/observer.hpp.
+/// Something that has to happen before a wait can end. See libmpi/engine/needs.hpp.
 struct Need {
     enum class Kind : std::uint8_t { send, receive, probe, collective, calls, final_barrier, unknown };
     static constexpr std::int32_t none = -1;

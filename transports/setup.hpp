@@ -59,7 +59,7 @@ struct Setup {
     Listener& listener;
     Directory& directory;
     /// Whether the neighbours outnumber their CPUs, so that a peer seldom runs at the same time as this process.
-    bool crowded = false;
+    bool oversubscribed = false;
 
     /// Whether the user has named this transport, and not merely left it in.
     bool asks_for(std::string_view transport) const {

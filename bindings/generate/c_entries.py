@@ -58,7 +58,7 @@ RANKS = ("destination", "source", "target")
 # These are null after an error too. Others are left alone: a new datatype may take the place of one of its parts.
 NULL_AFTER_ERROR = ("comm", "request")
 
-COLLECTIVE_FORMS = {"blocking": "perform", "nonblocking": "start_collective", "persistent": "prepare_collective"}
+COLLECTIVE_FORMS = {"blocking": "run_collective", "nonblocking": "start_collective", "persistent": "prepare_collective"}
 
 BODY = 8  # the indentation inside the guard
 

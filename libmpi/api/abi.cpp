@@ -1,4 +1,4 @@
-// The bodies of bindings/table/abi.table.
+// The bodies of bindings/table/abi.table, whose generated entry points include this file.
 #include <algorithm>
 #include <array>
 

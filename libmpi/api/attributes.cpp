@@ -1,4 +1,5 @@
-// The bodies of bindings/table/attributes.table. Each serves communicators, windows and datatypes.
+// The bodies of bindings/table/attributes.table, whose generated entry points include this file.
+// Each serves communicators, windows and datatypes.
 #include "libmpi/objects/attributes.hpp"
 
 #include "libmpi/api/arguments.hpp"

@@ -1,5 +1,5 @@
-// The bodies of bindings/table/collectives.table. That of a collective makes a plan of its arguments, and serves the
-// blocking, nonblocking and persistent calls alike.
+// The bodies of bindings/table/collectives.table, whose generated entry points include this file.
+// That of a collective makes a plan of its arguments, and serves the blocking, nonblocking and persistent calls alike.
 #include "libmpi/api/buffers.hpp"
 #include "libmpi/coll/executor.hpp"
 
@@ -13,7 +13,7 @@ using coll::Plan;
 
 using Describe = FunctionRef<void(Plan&)>;
 
-void perform(Communicator& comm, auto describe) {
+void run_collective(Communicator& comm, auto describe) {
     Plan plan;
     describe(plan);
     coll::perform(comm, plan, coll::Form::blocking);

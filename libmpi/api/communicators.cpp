@@ -1,4 +1,5 @@
-// The bodies of bindings/table/communicators.table. A constructor returns null to a rank that is in no result.
+// The bodies of bindings/table/communicators.table, whose generated entry points include this file.
+// A constructor returns null to a rank that is in no result.
 #include "libmpi/api/arguments.hpp"
 #include "libmpi/coll/executor.hpp"
 #include "libmpi/construct/between_jobs.hpp"

@@ -1,4 +1,5 @@
-// The bodies of bindings/table/datatype_constructors.table. The arrays have elements of either width.
+// The bodies of bindings/table/datatype_constructors.table, whose generated entry points include this file.
+// The arrays have elements of either width.
 #include <algorithm>
 
 #include "datatypes/constructors.hpp"

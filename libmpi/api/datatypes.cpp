@@ -1,4 +1,4 @@
-// The bodies of bindings/table/datatypes.table.
+// The bodies of bindings/table/datatypes.table, whose generated entry points include this file.
 #include <algorithm>
 #include <array>
 

@@ -1,4 +1,4 @@
-// The bodies of bindings/table/environment.table.
+// The bodies of bindings/table/environment.table, whose generated entry points include this file.
 #include <cstdlib>
 #include <ctime>
 

@@ -1,4 +1,4 @@
-// The bodies of bindings/table/errors.table.
+// The bodies of bindings/table/errors.table, whose generated entry points include this file.
 #include "libmpi/api/arguments.hpp"
 #include "libmpi/objects/error_codes.hpp"
 

@@ -1,4 +1,4 @@
-// The bodies of bindings/table/files.table.
+// The bodies of bindings/table/files.table, whose generated entry points include this file.
 #include "libmpi/api/buffers.hpp"
 #include "libmpi/io/access.hpp"
 #include "libmpi/io/agreement.hpp"

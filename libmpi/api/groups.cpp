@@ -1,4 +1,4 @@
-// The bodies of bindings/table/groups.table.
+// The bodies of bindings/table/groups.table, whose generated entry points include this file.
 #include <algorithm>
 
 #include "libmpi/api/arguments.hpp"

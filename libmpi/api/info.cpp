@@ -1,4 +1,4 @@
-// The bodies of bindings/table/info.table.
+// The bodies of bindings/table/info.table, whose generated entry points include this file.
 #include "libmpi/api/arguments.hpp"
 
 namespace minimpi::api {

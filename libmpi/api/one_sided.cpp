@@ -1,4 +1,5 @@
-// The bodies of bindings/table/one_sided.table. Each describes an operation, and starts it with or without a request.
+// The bodies of bindings/table/one_sided.table, whose generated entry points include this file.
+// Each describes an operation, and starts it with or without a request.
 #include <array>
 
 #include "libmpi/api/buffers.hpp"

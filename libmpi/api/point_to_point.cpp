@@ -1,4 +1,4 @@
-// The bodies of bindings/table/point_to_point.table.
+// The bodies of bindings/table/point_to_point.table, whose generated entry points include this file.
 #include "libmpi/api/buffers.hpp"
 #include "libmpi/p2p/partitioned.hpp"
 #include "libmpi/p2p/send_buffer.hpp"

@@ -1,4 +1,5 @@
-// The bodies of bindings/table/processes.table. Only the root calls the lambdas, and it tells the others of an error.
+// The bodies of bindings/table/processes.table, whose generated entry points include this file.
+// Only the root calls the lambdas, and it tells the others of an error.
 #include "libmpi/api/arguments.hpp"
 #include "libmpi/construct/between_jobs.hpp"
 #include "libmpi/dynamic/ports.hpp"

@@ -1,4 +1,4 @@
-// The bodies of bindings/table/requests.table.
+// The bodies of bindings/table/requests.table, whose generated entry points include this file.
 #include "datatypes/buffer.hpp"
 #include "libmpi/api/arguments.hpp"
 #include "libmpi/p2p/request.hpp"

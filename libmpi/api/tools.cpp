@@ -1,4 +1,5 @@
-// The bodies of bindings/table/tools.table. No variable is bound to an object.
+// The bodies of bindings/table/tools.table, whose generated entry points include this file.
+// No variable is bound to an object.
 #include <algorithm>
 #include <span>
 

@@ -1,4 +1,5 @@
-// The bodies of bindings/table/topologies.table. Ranks are never reordered.
+// The bodies of bindings/table/topologies.table, whose generated entry points include this file.
+// Ranks are never reordered.
 #include <algorithm>
 
 #include "libmpi/api/arguments.hpp"

@@ -1,4 +1,4 @@
-// The bodies of bindings/table/windows.table.
+// The bodies of bindings/table/windows.table, whose generated entry points include this file.
 #include "libmpi/api/arguments.hpp"
 
 namespace minimpi::api {

@@ -17,7 +17,7 @@ using collectives::Task;
     return identity_.form != Form::persistent && collectives::depends_on_host(plan_.kind, comm_.size());
 }
 
-[[gnu::always_inline]] inline Task Executor::run_algorithm(collectives::Host host) {
+[[gnu::always_inline]] inline Task Executor::run_algorithm(collectives::HostTerms host) {
     if (host.segment) host.segment->sign(static_cast<std::uint32_t>(context_));
     const collectives::Team local = local_team(host);
     if (identity_.reach == Reach::local_group) return collectives::run(plan_, local);
@@ -32,7 +32,7 @@ using collectives::Task;
     SegmentLock lock(engine_, calls, steps_, with_host);
     if (!steps_.done()) suspend({});
     if (with_host && !calls.host()) agree_on_host().rethrow();
-    run_algorithm(with_host ? *calls.host() : collectives::Host{}).rethrow();
+    run_algorithm(with_host ? *calls.host() : collectives::HostTerms{}).rethrow();
 } catch (...) {
     note_failure();
 }
@@ -50,7 +50,7 @@ Task Executor::drive() {
         SegmentLock lock(engine_, series(), steps_, uses_host());
         co_await collectives::AllMessages{*this};
         if (uses_host() && !series().host()) co_await agree_on_host();
-        co_await run_algorithm(uses_host() ? *series().host() : collectives::Host{});
+        co_await run_algorithm(uses_host() ? *series().host() : collectives::HostTerms{});
     } catch (...) {
         note_failure();
     }
@@ -65,7 +65,7 @@ Task Executor::agree_on_host() {
     context_ = own;
 }
 
-collectives::Team Executor::local_team(collectives::Host host) {
+collectives::Team Executor::local_team(collectives::HostTerms host) {
     return {*this, comm_.rank(), comm_.size(), state_.placement(), host};
 }
 

@@ -59,10 +59,10 @@ private:
     void show_to_observers();
     collectives::Task drive();
     collectives::Task agree_on_host();
-    collectives::Task run_algorithm(collectives::Host host);
+    collectives::Task run_algorithm(collectives::HostTerms host);
     Series& series() const { return state_.series(identity_.form); }
     bool uses_host() const;
-    collectives::Team local_team(collectives::Host host);
+    collectives::Team local_team(collectives::HostTerms host);
 
     void send(const datatypes::Buffer& data, collectives::Address to) override;
     void receive(const datatypes::Buffer& data, collectives::Address from, std::size_t* size) override;

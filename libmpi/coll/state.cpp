@@ -98,7 +98,7 @@ CollectiveCall call_of(Communicator& comm, const Plan& plan, const Identity& ide
 State::State(Communicator& comm)
     : comm_(comm), placement_(placement_of(comm.local_group())), spans_jobs_(has_several_jobs(comm.local_group())) {
     // A rooted collective across an intercommunicator leaves ranks out, so its groups cannot keep a segment in step.
-    if (comm.inter()) blocking_.host_ = nonblocking_.host_ = collectives::Host{};
+    if (comm.inter()) blocking_.host_ = nonblocking_.host_ = collectives::HostTerms{};
 }
 
 collectives::Task Series::agree_on_host(const Communicator& comm, collectives::Team local_ranks) {
@@ -112,7 +112,7 @@ collectives::Task Series::agree_on_host(const Communicator& comm, collectives::T
         terms.segment = all_share_memory(comm, local_ranks)
                             ? MappedSegment::allocate(*process.arena(), local_ranks.size(), process.ranks_on_host())
                             : 0;
-        terms.oversubscribed = process.crowded() ? 1 : 0;
+        terms.oversubscribed = process.oversubscribed() ? 1 : 0;
     }
     co_await collectives::broadcast_by_wide_tree(local_ranks, datatypes::raw_buffer(bytes_of(terms)), 0);
     try {

@@ -107,7 +107,7 @@ public:
     const Identity& latest() const { return latest_; }
 
     /// What the ranks on this host have agreed on, once they have.
-    const std::optional<collectives::Host>& host() const { return host_; }
+    const std::optional<collectives::HostTerms>& host() const { return host_; }
 
     /// Collective over `local_ranks`, the ranks of `comm` on this host. Their leader decides for all.
     collectives::Task agree_on_host(const Communicator& comm, collectives::Team local_ranks);
@@ -119,7 +119,7 @@ private:
     Identity latest_;
     /// The other group does not see these calls, so they are counted apart.
     Identity latest_within_group_;
-    std::optional<collectives::Host> host_;
+    std::optional<collectives::HostTerms> host_;
     std::unique_ptr<MappedSegment> segment_;
     List<SegmentLock, &SegmentLock::link_> queue_;
 };

@@ -5,6 +5,8 @@
 //   pushed message   Push ->  and the data follows through the transport
 //   synchronous      Begin ->  <- Clear
 //   rendezvous       Announce ->  then the receiver fetches through the transport, or  <- Clear,  Data -> Data ...
+//
+// No frame ends a push or a fetch: the transport tells each side through `BulkTransfer::on_transferred`.
 #pragma once
 
 #include <cstdint>

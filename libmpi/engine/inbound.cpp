@@ -112,7 +112,7 @@ bool Inbound::fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, boo
     }
     const auto head = take_header<frames::Head>(frame);
     const auto envelope = take_header<Envelope>(frame);
-    on_begin(peer, {head, envelope, frame.size(), 0}, frame);
+    on_eager(peer, {head, envelope, frame.size(), 0}, frame);
 }
 
 [[gnu::noinline]] void Inbound::on_other_frame(Peer& peer, ByteView frame) {
@@ -121,7 +121,7 @@ bool Inbound::fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, boo
         case frames::Kind::whole: break;
         case frames::Kind::begin: {
             const auto header = take_header<frames::Begin>(frame);
-            return on_begin(peer, header, frame);
+            return on_eager(peer, header, frame);
         }
         case frames::Kind::data: {
             const auto header = take_header<frames::Data>(frame);
@@ -137,7 +137,7 @@ bool Inbound::fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, boo
     refuse_frame();
 }
 
-void Inbound::on_begin(Peer& peer, const frames::Begin& frame, ByteView data) {
+void Inbound::on_eager(Peer& peer, const frames::Begin& frame, ByteView data) {
     require(data.size() <= frame.size && frame.size <= credit::largest_eager_message(2 * peer.credit_batch_ + 1));
     if (Receive* receive = posted_.take(frame.envelope)) {
         accept_eager(*receive, peer, frame, data);
@@ -248,7 +248,7 @@ void Inbound::accept_eager(Receive& receive, Peer& peer, const frames::Begin& fr
     receive.fetched_from_ = &peer;
     if (frame.has_ticket && receive.data.contiguous() &&
         peer.channel_.fetch(frame.ticket, {receive.data.data(), wanted}, receive)) {
-        ++peer.frames_sent_;
+        ++peer.frames_sent_;  // None has moved, but see `Peer::frames_sent`.
         peer.bytes_received_ += wanted;
         return;
     }

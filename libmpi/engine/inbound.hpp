@@ -47,7 +47,7 @@ private:
     friend PushedData;
 
     void on_other_frame(Peer& peer, ByteView frame);
-    void on_begin(Peer& peer, const frames::Begin& frame, ByteView data);
+    void on_eager(Peer& peer, const frames::Begin& frame, ByteView data);
     void on_push(Peer& peer, const frames::Push& frame);
     void on_pushed_data(const PushedData& pushed);
     void on_announce(Peer& peer, const frames::Announce& frame);

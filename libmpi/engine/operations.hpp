@@ -153,7 +153,7 @@ private:
     Token token_;
 };
 
-/// The engine owns it, until `Engine::receive` consumes it. Its eager data follows it in memory.
+/// The engine owns it, until `Inbound::consume` consumes it. Its eager data follows it in memory.
 struct Message {
     Envelope envelope;
     std::size_t size;

@@ -6,7 +6,7 @@ namespace minimpi::engine {
 
 void Send::on_transferred() {
     if (peer.long_push_ == this) peer.long_push_ = nullptr;
-    ++peer.frames_received_;
+    ++peer.frames_received_;  // None has moved, but see `Peer::frames_sent`.
     peer.bytes_sent_ += wanted_;
     complete();
 }
@@ -154,6 +154,12 @@ bool Outbound::write_controls(Peer& peer) {
     return wrote;
 }
 
+// Chooses the protocol. The first line that fits is taken:
+//
+//     push          several frames' worth, with credit, where `may_push`
+//     rendezvous    past the eager limit; or without credit, once the receiver has none left to lend
+//     none yet      without credit, which the receiver is about to return or lend
+//     eager         the rest
 bool Outbound::write_first_frame(Send& send) {
     Peer& peer = send.peer;
     const std::size_t size = send.wanted_;
@@ -163,7 +169,8 @@ bool Outbound::write_first_frame(Send& send) {
     // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
     if (size > peer.eager_limit_ || (send.synchronous && (!one_frame || send.label != 0)))
         return write_announcement(send);
-    if (!paid_for) return peer.pool_is_dry_ && write_announcement(send);
+    if (!paid_for && peer.pool_is_dry_) return write_announcement(send);
+    if (!paid_for) return false;
 
     // An earlier try, without credit, may have made an offer and then found no room.
     withdraw_offer(send);

@@ -126,7 +126,7 @@ void Process::open_transports() try {
                                   .settings = settings(),
                                   .listener = engine_,
                                   .directory = *directory_,
-                                  .crowded = crowded()};
+                                  .oversubscribed = oversubscribed()};
     const bool shared_memory_reaches_all = job().size == 1 || (uses_shm_ && setup.on_one_host());
     std::vector<TransportContact> contacts;
     for (const transports::Kind& kind : kinds) {

@@ -66,7 +66,7 @@ public:
 
     /// How many ranks of the job run on this host.
     int ranks_on_host() const { return static_cast<int>(neighbours_.size()); }
-    bool crowded() const { return ranks_on_host() > cpus_; }
+    bool oversubscribed() const { return ranks_on_host() > cpus_; }
 
     /// Whether `process` has the same `host_arena()`.
     bool is_neighbour(ProcessName process) const;

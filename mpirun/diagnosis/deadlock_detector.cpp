@@ -53,17 +53,19 @@ void DeadlockDetector::review_soon() {
     if (!next_review_.running()) next_review_.start(time_to_gather, [this] { review(); });
 }
 
+// A deadlock comes through here twice: first only the latest snapshots are stuck, and then those that a survey
+// confirms.
 void DeadlockDetector::review() {
     if (!stuck_.empty()) return;
     stuck_ = stuck_ranks(evidence_.confirmed());
-    if (at_standstill_ && stuck_.size() < std::ranges::count(evidence_.supposed().exited, false)) stuck_ = {};
+    if (on_standstill_ && stuck_.size() < std::ranges::count(evidence_.supposed().exited, false)) stuck_ = {};
     if (!stuck_.empty()) return report_deadlock();
     if (evidence_.has_news() && !between_surveys_.running() && !stuck_ranks(evidence_.supposed()).empty()) survey();
     check_standstill();
 }
 
 void DeadlockDetector::await_standstill(std::function<void(const std::string&)> done) {
-    at_standstill_ = std::move(done);
+    on_standstill_ = std::move(done);
     stuck_ = {};
     warned_ = false;
     note_progress();
@@ -77,8 +79,8 @@ void DeadlockDetector::survey() {
 
 void DeadlockDetector::report_deadlock() {
     warned_ = true;
-    const auto report = [this, of_all = bool(at_standstill_)](const JobState& state) {
-        if (of_all) return at_standstill_(summary(state));
+    const auto report = [this, of_all = bool(on_standstill_)](const JobState& state) {
+        if (of_all) return on_standstill_(summary(state));
         const std::string message = text("deadlock: {} of {} ranks can never continue\n{}", state.stuck.size(),
                                          state.ranks.size(), summary(state));
         if (settings().end_deadlocks) return handlers_.deadlocked(message);
@@ -94,8 +96,8 @@ void DeadlockDetector::check_standstill() {
     const auto serves = [](const oob::Snapshot* wait) { return wait && wait->call == "MPI_Comm_accept"; };
     if (!at_standstill(global) || std::ranges::any_of(global.waits, serves)) return;
     warned_ = true;
-    const auto report = [this, of_all = bool(at_standstill_)](const JobState& state) {
-        if (of_all) return at_standstill_(summary(state));
+    const auto report = [this, of_all = bool(on_standstill_)](const JobState& state) {
+        if (of_all) return on_standstill_(summary(state));
         handlers_.warn(text("warning: no rank has made progress for {} s. The job may be deadlocked, and runs on\n{}",
                             settings().hang_warning, summary(state)));
     };
@@ -133,7 +135,7 @@ void DeadlockDetector::finish_job_state() {
     // More ranks may have got stuck since the proof, and this survey has shown it.
     if (!stuck_.empty()) stuck_.add(stuck_ranks(evidence_.confirmed()));
     job_state_.stuck = stuck_;
-    job_state_.after_signal = bool(at_standstill_);
+    job_state_.after_signal = bool(on_standstill_);
     orders_.front().done(job_state_);
     orders_.pop_front();
     if (!orders_.empty()) begin_job_state();

@@ -54,7 +54,7 @@ private:
     std::vector<std::string> hosts_;
     std::vector<std::uint32_t> host_of_rank_;
     Evidence evidence_;
-    std::function<void(const std::string&)> at_standstill_;
+    std::function<void(const std::string&)> on_standstill_;
     oob::RankSet stuck_;
     /// No rank has told of progress for as long as the warning waits, and a survey has been sent since.
     bool overdue_ = false;

@@ -1,4 +1,14 @@
 // What the coordinator and the agents say to each other about waiting ranks.
+//
+//     rank                       agent                    coordinator
+//     StallReporter              SnapshotCollector        DeadlockDetector
+//       oob::Snapshot    ->        RankWaits       ->                           a wait has stalled
+//                        <-        oob::Survey     <-                           are you still there?
+//       oob::Snapshot    ->        RankWaits       ->                           the answer, which makes a proof
+//                        <-        oob::Survey, for Collect  <-                 for the report
+//       oob::Snapshot    ->        HostState       ->                           with source lines
+//
+// A survey wakes a sleeping rank, whose client only notes its number. The rank answers before it sleeps again.
 #pragma once
 
 #include <cstdint>

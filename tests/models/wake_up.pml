@@ -52,7 +52,7 @@ inline fence_for() {
     fi
 }
 
-inline ring() {
+inline signal() {
     atomic {
         fence(W) ->
         asleep = memory[STATE] == ASLEEP;
@@ -63,7 +63,7 @@ inline ring() {
 
 inline ring_if_asleep() {
     if
-    :: asleep -> ring()
+    :: asleep -> signal()
     :: else
     fi
 }

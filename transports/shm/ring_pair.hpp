@@ -5,20 +5,20 @@
 
 #include <algorithm>
 
-#include "transports/shm/segment.hpp"
+#include "transports/shm/ring_area.hpp"
 #include "transports/shm/waker.hpp"
 
 namespace minimpi::transports::shm {
 
 class RingPair {
 public:
-    RingPair(const Segment& segment, std::size_t self, std::size_t peer, Waker& waker)
-        : writer_(segment.ring(self, peer)),
-          reader_(segment.ring(peer, self)),
-          outgoing_(segment.ring_header(self, peer)),
-          incoming_(segment.ring_header(peer, self)),
-          peer_mailbox_(segment.mailbox(peer)),
-          doorbell_word_(segment.doorbell(peer)[self / 64]),
+    RingPair(const RingArea& area, std::size_t self, std::size_t peer, Waker& waker)
+        : writer_(area.ring(self, peer)),
+          reader_(area.ring(peer, self)),
+          outgoing_(area.ring_header(self, peer)),
+          incoming_(area.ring_header(peer, self)),
+          peer_mailbox_(area.mailbox(peer)),
+          doorbell_word_(area.doorbell(peer)[self / 64]),
           doorbell_bit_(std::uint64_t{1} << self % 64),
           waker_(waker) {}
 
@@ -40,7 +40,7 @@ public:
             peer_mailbox_.rung.exchange(true, std::memory_order_release);
             wake_peer();
         } else if (asleep) {
-            waker_.ring(peer_mailbox_);
+            waker_.signal(peer_mailbox_);
         }
     }
 
@@ -56,7 +56,7 @@ public:
     /// Follows a run of pops.
     void announce_room() {
         if (waker_.fence_for(peer_mailbox_) && incoming_.room_wanted.load(std::memory_order_relaxed)) {
-            waker_.ring(peer_mailbox_);
+            waker_.signal(peer_mailbox_);
         }
     }
 

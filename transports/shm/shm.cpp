@@ -1,6 +1,6 @@
 // The shared-memory transport. It has no thread and no lock: each word has one writer, or is an atomic with its reason.
 //
-//     segment       where everything lies in the host's shared memory
+//     ring_area     where everything lies in the host's shared memory
 //     ring          a queue of records from one rank to another
 //     ring_pair     the two rings of a channel, and their signalling
 //     waker         sleep without lost wake-ups
@@ -46,7 +46,7 @@ public:
                bool ring_can_win)
         : Channel(peer, limits),
           rings(to_peer),
-          single_copy(rings, peer, setup.directory, setup.crowded),
+          single_copy(rings, peer, setup.directory, setup.oversubscribed),
           listener_(setup.listener),
           activity_(activity),
           single_copy_allowed_(setup.settings.single_copy),
@@ -143,9 +143,9 @@ public:
     explicit ShmTransport(const Setup& setup)
         : setup_(setup),
           index_(*index_of(setup.self)),
-          segment_(*setup.arena, setup.neighbours.size()),
-          mailbox_(segment_.mailbox(index_)),
-          waker_(mailbox_, segment_.census(), setup.neighbours.size()),
+          area_(*setup.arena, setup.neighbours.size()),
+          mailbox_(area_.mailbox(index_)),
+          waker_(mailbox_, area_.census(), setup.neighbours.size()),
           channels_(setup.neighbours.size()) {
         if (setup.settings.single_copy) SingleCopy::admit_peers(mailbox_, setup_.self, setup.launcher);
     }
@@ -161,7 +161,7 @@ public:
         if (mailbox_.rung.load(std::memory_order_relaxed)) happened |= answer_doorbell();
         if (!activity_.fetching.empty()) happened |= advance_fetches();
         if (happened || activity_.written) waker_.note_traffic();
-        if (!happened && activity_.written && (setup_.crowded || !activity_.written->prepare())) {
+        if (!happened && activity_.written && (setup_.oversubscribed || !activity_.written->prepare())) {
             activity_.written = nullptr;
         }
         if (++activity_.polls % polls_per_review == 0) review_attention();
@@ -202,19 +202,19 @@ private:
     }
 
     Channel::Limits limits() const {
-        const std::size_t ring = segment_.ring_size();
+        const std::size_t ring = area_.ring_size();
         return {.frame = std::min(ring / 4, 32 * KiB) + rest_of_line,
-                .eager = std::clamp(ring / 2, 16 * KiB, (setup_.crowded ? 64 : 128) * KiB)};
+                .eager = std::clamp(ring / 2, 16 * KiB, (setup_.oversubscribed ? 64 : 128) * KiB)};
     }
 
     ShmChannel& channel(std::size_t index) {
         std::unique_ptr<ShmChannel>& slot = channels_[index];
         if (!slot) {
             // Two copies beat one only if the writer can run well ahead, and both ranks copy at the same time.
-            const bool ring_can_win = segment_.ring_size() == Segment::largest_ring && !setup_.crowded;
+            const bool ring_can_win = area_.ring_size() == RingArea::largest_ring && !setup_.oversubscribed;
             slot =
                 std::make_unique<ShmChannel>(setup_, ProcessName{setup_.self.job, setup_.neighbours[index]}, limits(),
-                                             RingPair(segment_, index_, index, waker_), activity_, ring_can_win);
+                                             RingPair(area_, index_, index, waker_), activity_, ring_can_win);
             opened_.push_back(slot.get());
         }
         return *slot;
@@ -223,7 +223,7 @@ private:
     bool answer_doorbell() {
         // Acquire, twice: pairs with the releases in `RingPair::commit`.
         mailbox_.rung.exchange(false, std::memory_order_acquire);
-        const std::span<std::atomic<std::uint64_t>> words = segment_.doorbell(index_);
+        const std::span<std::atomic<std::uint64_t>> words = area_.doorbell(index_);
         bool happened = false;
         for (std::size_t word = 0; word < words.size(); ++word) {
             if (words[word].load(std::memory_order_relaxed) == 0) continue;
@@ -279,7 +279,7 @@ private:
 
     const Setup setup_;
     const std::size_t index_;
-    Segment segment_;
+    RingArea area_;
     Mailbox& mailbox_;
     Waker waker_;
     /// By index on the host; null until used.

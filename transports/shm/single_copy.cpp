@@ -124,15 +124,15 @@ bool SingleCopy::reaches_peer() {
 
 void SingleCopy::begin(const Fetch& fetch) {
     // If the peer's core has other work, halving a buffer would only double the system calls.
-    fewest_chunks_ = crowded_ || offers_ > 0 ? 1 : 2;
+    fewest_chunks_ = oversubscribed_ || offers_ > 0 ? 1 : 2;
     const Claims claims{++serial_, 0, Chunks(fetch.buffer.size(), fewest_chunks_).count()};
     // Relaxed: the invitation publishes both.
-    rings_.copy_from_peer().chunks_pushed.store(0, std::memory_order_relaxed);
+    rings_.copy_from_peer().chunks_written.store(0, std::memory_order_relaxed);
     rings_.copy_from_peer().claims.store(std::bit_cast<std::uint64_t>(claims), std::memory_order_relaxed);
-    chunks_pulled_ = 0;
+    chunks_read_ = 0;
     // In a crowd, a sender with other things to do is better left to them. One that only waits may take even the only
     // chunk, while this side is busy with other senders.
-    const bool help_pays = crowded_ ? sender_waits(fetch.ticket) : claims.back > 1;
+    const bool help_pays = oversubscribed_ ? sender_waits(fetch.ticket) : claims.back > 1;
     if (!help_pays || under_valgrind()) return;
     // If the ring is full, this side does all the work.
     write_control({.kind = Control::Kind::invitation,
@@ -144,7 +144,7 @@ void SingleCopy::begin(const Fetch& fetch) {
 }
 
 bool SingleCopy::can_progress() {
-    return busy() && (any_unclaimed(rings_.copy_from_peer()) || (all_pushed() && rings_.has_room(sizeof(Control))));
+    return busy() && (any_unclaimed(rings_.copy_from_peer()) || (all_written() && rings_.has_room(sizeof(Control))));
 }
 
 bool SingleCopy::progress() {
@@ -153,8 +153,8 @@ bool SingleCopy::progress() {
         const Chunks chunks(fetch.buffer.size(), fewest_chunks_);
         const std::size_t offset = chunks.offset(*chunk);
         const ByteSpan target = fetch.buffer.subspan(offset, chunks.size(*chunk));
-        if (copy(Direction::pull, target, fetch.ticket[source_address] + offset)) {
-            ++chunks_pulled_;
+        if (copy(Direction::read, target, fetch.ticket[source_address] + offset)) {
+            ++chunks_read_;
         } else if (errno != ESRCH) {  // A peer that has died is the launcher's to report, which knows the cause.
             directory_.lose(peer_, text("cannot copy a message between this rank and rank {}: {}. If both buffers are "
                                         "valid and long enough, set MINIMPI_SINGLE_COPY=off",
@@ -163,7 +163,7 @@ bool SingleCopy::progress() {
         return true;
     }
     // The sender is told first, since this process may not call again for a long time once its own side is done.
-    if (!all_pushed() || !write_control({.kind = Control::Kind::done, .transfer = fetch.ticket[senders_transfer]})) {
+    if (!all_written() || !write_control({.kind = Control::Kind::done, .transfer = fetch.ticket[senders_transfer]})) {
         return false;
     }
     fetches_.pop_front();
@@ -172,10 +172,10 @@ bool SingleCopy::progress() {
     return true;
 }
 
-bool SingleCopy::all_pushed() {
-    // Acquire: the pushed bytes are in place.
-    const std::size_t pushed = rings_.copy_from_peer().chunks_pushed.load(std::memory_order_acquire);
-    return chunks_pulled_ + pushed == Chunks(fetches_.front().buffer.size(), fewest_chunks_).count();
+bool SingleCopy::all_written() {
+    // Acquire: the written bytes are in place.
+    const std::size_t written = rings_.copy_from_peer().chunks_written.load(std::memory_order_acquire);
+    return chunks_read_ + written == Chunks(fetches_.front().buffer.size(), fewest_chunks_).count();
 }
 
 void SingleCopy::on_control(ByteView record) {
@@ -183,25 +183,25 @@ void SingleCopy::on_control(ByteView record) {
     if (control.kind == Control::Kind::done) {
         --offers_;
         reinterpret_cast<BulkTransfer*>(control.transfer)->on_transferred();
-    } else if (pushes_ && reaches_peer() && !under_valgrind()) {
-        push_chunks(control);
+    } else if (may_write_ && reaches_peer() && !under_valgrind()) {
+        write_chunks(control);
     }
 }
 
-void SingleCopy::push_chunks(const Control& invitation) {
+void SingleCopy::write_chunks(const Control& invitation) {
     const Chunks chunks(invitation.size, invitation.fewest_chunks);
     CopyProgress& progress = rings_.copy_to_peer();
     while (const auto chunk = claim(progress, invitation.serial, End::back)) {
         const std::size_t offset = chunks.offset(*chunk);
         const ByteSpan source(reinterpret_cast<std::byte*>(invitation.source + offset), chunks.size(*chunk));
-        if (!copy(Direction::push, source, invitation.target + offset)) {
+        if (!copy(Direction::write, source, invitation.target + offset)) {
             // Seccomp may allow reading alone. If a buffer is at fault, the receiver finds that out.
-            pushes_ = false;
+            may_write_ = false;
             return_claim(progress);
             return rings_.wake_peer();
         }
-        // Release: pairs with the acquire in `all_pushed`.
-        progress.chunks_pushed.fetch_add(1, std::memory_order_release);
+        // Release: pairs with the acquire in `all_written`.
+        progress.chunks_written.fetch_add(1, std::memory_order_release);
         rings_.wake_peer();
     }
 }
@@ -215,7 +215,7 @@ bool SingleCopy::write_control(const Control& control) {
 }
 
 bool SingleCopy::copy(Direction direction, ByteSpan local, std::uintptr_t remote) {
-    const auto call = direction == Direction::pull ? ::process_vm_readv : ::process_vm_writev;
+    const auto call = direction == Direction::read ? ::process_vm_readv : ::process_vm_writev;
     while (!local.empty()) {
         const iovec here{local.data(), local.size()};
         const iovec there{reinterpret_cast<void*>(remote), local.size()};

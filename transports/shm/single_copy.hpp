@@ -1,6 +1,6 @@
 // Moves large buffers between this process and one peer with process_vm_readv and process_vm_writev.
 //
-// The receiver pulls chunks from the front and invites the sender to push chunks from the back. Each claims one at a
+// The receiver reads chunks from the front and invites the sender to write chunks from the back. Each claims one at a
 // time, so two cores share the work when both are at hand, and a sender that is computing delays nothing. A sender
 // that may not write to the receiver returns its chunk.
 #pragma once
@@ -18,8 +18,8 @@ public:
     /// Lets the other ranks of the host reach this process's memory. `name` stays where it is.
     static void admit_peers(Mailbox& own, const ProcessName& name, pid_t launcher);
 
-    SingleCopy(RingPair& rings, ProcessName peer, Directory& directory, bool crowded)
-        : rings_(rings), peer_(peer), directory_(directory), crowded_(crowded) {}
+    SingleCopy(RingPair& rings, ProcessName peer, Directory& directory, bool oversubscribed)
+        : rings_(rings), peer_(peer), directory_(directory), oversubscribed_(oversubscribed) {}
 
     Ticket offer(ByteView buffer, BulkTransfer& transfer);
     void withdraw() { --offers_; }
@@ -48,20 +48,20 @@ private:
     };
 
     void begin(const Fetch& fetch);
-    bool all_pushed();
-    void push_chunks(const Control& invitation);
+    bool all_written();
+    void write_chunks(const Control& invitation);
     bool write_control(const Control& control);
 
-    enum class Direction { pull, push };
+    enum class Direction { read, write };
     /// Sets errno if it fails.
     bool copy(Direction direction, ByteSpan local, std::uintptr_t remote);
 
     RingPair& rings_;
     ProcessName peer_;
     Directory& directory_;
-    bool crowded_;
+    bool oversubscribed_;
     std::optional<bool> reaches_peer_;
-    bool pushes_ = true;
+    bool may_write_ = true;
 
     /// That the peer has yet to fetch.
     std::size_t offers_ = 0;
@@ -71,7 +71,7 @@ private:
     /// Tells the claims of this fetch from those of earlier ones, whose invitations may still be unread.
     std::uint32_t serial_ = 0;
     std::size_t fewest_chunks_ = 0;
-    std::size_t chunks_pulled_ = 0;
+    std::size_t chunks_read_ = 0;
 };
 
 }  // namespace minimpi::transports::shm

@@ -86,22 +86,22 @@ void Waker::clear() {
     }
 }
 
-void Waker::ring(Mailbox& peer) {
+void Waker::signal(Mailbox& peer) {
     // Acquire: for the name.
     Mailbox::State asleep = Mailbox::State::asleep;
     if (!peer.state.compare_exchange_strong(asleep, Mailbox::State::awake, std::memory_order_acquire)) return;
     sockaddr_un address{.sun_family = AF_UNIX};
     std::memcpy(address.sun_path, peer.socket_name.data(), socket_name_size);
     const auto refused = [&] {
-        return ::sendto(ringing_.get(), "", 1, 0, reinterpret_cast<const sockaddr*>(&address),
+        return ::sendto(signalling_.get(), "", 1, 0, reinterpret_cast<const sockaddr*>(&address),
                         sizeof address.sun_family + socket_name_size) < 0 &&
                errno == EAGAIN;
     };
     // Unread rings count against the socket that sent them, and a few hundred fill it. If there is no other to
     // be had, the peer wakes when its sleep times out.
-    if (!ringing_ || refused()) {
-        ringing_.reset();
-        ringing_ = datagram_socket();
+    if (!signalling_ || refused()) {
+        signalling_.reset();
+        signalling_ = datagram_socket();
         refused();
     }
 }

@@ -15,7 +15,7 @@
 #include "support/cpu.hpp"
 #include "support/membarrier.hpp"
 #include "support/posix.hpp"
-#include "transports/shm/segment.hpp"
+#include "transports/shm/ring_area.hpp"
 
 namespace minimpi::transports::shm {
 
@@ -38,10 +38,10 @@ public:
     }
 
     /// Only after `fence_for` has returned true.
-    void ring(Mailbox& peer);
+    void signal(Mailbox& peer);
 
     void wake(Mailbox& peer) {
-        if (fence_for(peer)) ring(peer);
+        if (fence_for(peer)) signal(peer);
     }
 
     /// If not, no rank needs `wake`.
@@ -96,7 +96,7 @@ private:
     Promise promise_ = Promise::none;
     unsigned traffic_ = 0;
     UniqueFd listening_;
-    UniqueFd ringing_;
+    UniqueFd signalling_;
 };
 
 }  // namespace minimpi::transports::shm

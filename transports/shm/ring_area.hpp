@@ -48,7 +48,7 @@ struct Mailbox {
 /// The state of the one single copy that is under way from a ring's writer to its reader.
 struct CopyProgress {
     std::atomic<std::uint64_t> claims;
-    std::atomic<std::uint64_t> chunks_pushed;
+    std::atomic<std::uint64_t> chunks_written;
 };
 
 /// Heads the ring from one rank to another.
@@ -61,11 +61,11 @@ struct RingHeader {
     alignas(cache_line) CopyProgress copy;
 };
 
-class Segment {
+class RingArea {
 public:
     static constexpr std::size_t largest_ring = MiB;
 
-    Segment(SharedArena& arena, std::size_t ranks);
+    RingArea(SharedArena& arena, std::size_t ranks);
 
     Census& census() const { return *reinterpret_cast<Census*>(memory_.data()); }
     Mailbox& mailbox(std::size_t rank) const;
@@ -93,7 +93,7 @@ private:
     Mapping memory_;
 };
 
-inline Segment::Segment(SharedArena& arena, std::size_t ranks)
+inline RingArea::RingArea(SharedArena& arena, std::size_t ranks)
     : ranks_(ranks),
       mailbox_size_(round_up(sizeof(Mailbox) + doorbell_words() * sizeof(std::uint64_t), apart)),
       rings_start_(round_up(sizeof(Census) + ranks * mailbox_size_, 4 * KiB)),
@@ -102,19 +102,19 @@ inline Segment::Segment(SharedArena& arena, std::size_t ranks)
     memory_ = arena.map(arena.common_region(size), size);
 }
 
-inline Mailbox& Segment::mailbox(std::size_t rank) const {
+inline Mailbox& RingArea::mailbox(std::size_t rank) const {
     return *reinterpret_cast<Mailbox*>(memory_.data() + sizeof(Census) + rank * mailbox_size_);
 }
 
-inline std::span<std::atomic<std::uint64_t>> Segment::doorbell(std::size_t rank) const {
+inline std::span<std::atomic<std::uint64_t>> RingArea::doorbell(std::size_t rank) const {
     return {reinterpret_cast<std::atomic<std::uint64_t>*>(&mailbox(rank) + 1), doorbell_words()};
 }
 
-inline RingHeader& Segment::ring_header(std::size_t from, std::size_t to) const {
+inline RingHeader& RingArea::ring_header(std::size_t from, std::size_t to) const {
     return *reinterpret_cast<RingHeader*>(memory_.data() + rings_start_ + (to * ranks_ + from) * ring_size_);
 }
 
-inline RingMemory Segment::ring(std::size_t from, std::size_t to) const {
+inline RingMemory RingArea::ring(std::size_t from, std::size_t to) const {
     RingHeader& head = ring_header(from, to);
     return {{reinterpret_cast<std::byte*>(&head + 1), ring_size_ - sizeof head}, &head.consumed};
 }
