@@ -98,8 +98,13 @@ TEST_CASE("a send to or a poll for an exited process returns an error, also if t
 }
 
 TEST_CASE("a collective that needs a process that has exited fails on all the others, and strands none") {
-    const std::string launcher = GENERATE("mpirun -n 1", "mpirun -n 3", "mpirun --check -n 3");
-    CHECK(output_of(launcher, {"collectives_without_child"}) == "the parents go on\n");
+    const std::string launcher = GENERATE("mpirun -n 1", "mpirun -n 3");
+    CHECK(output_of(launcher, {"collectives_without_child", "at_once"}) == "the parents go on\n");
+}
+
+// A child that still ran would rightly report the collectives that it never calls.
+TEST_CASE("under --check too, a collective that needs a process that has exited returns an error") {
+    CHECK(output_of("mpirun --check -n 3", {"collectives_without_child", "after_exit"}) == "the parents go on\n");
 }
 
 TEST_CASE("the exit of a spawned job fails the calls on a window or file that need it, and no others") {

@@ -177,6 +177,10 @@ void collectives_without_child() {
     std::vector<int> in(out.size());
     MPI_Alltoall(out.data(), large, MPI_INT, in.data(), large, MPI_INT, all);
     if (!is_parent) return;
+    if (words[2] == "after_exit") {
+        MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+        EXPECT(MPI_Recv(nullptr, 0, MPI_INT, child, 0, all, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+    }
 
     const auto expect_failure = [](int code) {
         int error_class = MPI_SUCCESS;
