@@ -19,6 +19,10 @@
 namespace minimpi::oob {
 
 void Client::abort_at(Abort&& request) {
+    // The name of one call adds nothing to a reason that has it.
+    if (request.calls.size() == 1 && request.reason.find(request.calls[0].function) != std::string::npos) {
+        request.calls.clear();
+    }
     for (const BlamedCall& call : request.calls) request.reason += "\n  " + call.function;
     abort(request.code, request.reason);
     std::abort();  // Compilers do not trust a virtual function not to return.

@@ -1,5 +1,6 @@
 #include "oob/crash.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio_ext.h>
@@ -27,6 +28,8 @@ void* flush_streams(void*) {
         std::fflush(nullptr);
         ::funlockfile(stdin);
     }
+    // GNU Fortran has buffers of its own. Without a unit, this flushes them all.
+    if (void* flush = ::dlsym(RTLD_DEFAULT, "_gfortran_flush_i4")) reinterpret_cast<void (*)(int*)>(flush)(nullptr);
     return nullptr;
 }
 

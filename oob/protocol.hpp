@@ -42,10 +42,12 @@ struct TraceEvent {
     std::int32_t peer = none;
     std::int32_t tag = none;
     std::int32_t thread = 0;
+    /// Numbers the rank's places.
+    std::int32_t place = none;
 
     static auto fields(auto& self) {
         return std::tie(self.begin, self.end, self.busy, self.calls, self.bytes, self.function, self.communicator,
-                        self.peer, self.tag, self.thread);
+                        self.peer, self.tag, self.thread, self.place);
     }
 };
 
@@ -55,8 +57,12 @@ struct TraceBatch {
     std::int32_t rank = 0;
     /// They continue the list of those in the rank's earlier batches.
     std::vector<std::string> names;
+    /// Likewise, places in the program that have made calls.
+    std::vector<std::uint64_t> addresses;
+    /// The same as "file:line", or empty where that is unknown. Filled in by the agent.
+    std::vector<std::string> places;
     std::vector<TraceEvent> events;
-    static auto fields(auto& self) { return std::tie(self.rank, self.names, self.events); }
+    static auto fields(auto& self) { return std::tie(self.rank, self.names, self.addresses, self.places, self.events); }
 };
 
 struct TraceWritten {

@@ -15,7 +15,7 @@ namespace minimpi {
 struct CallSite {
     /// Such as "MPI_Send".
     const char* function;
-    /// In the user's code.
+    /// In the user's code, or in the Fortran binding.
     const void* return_address;
 };
 

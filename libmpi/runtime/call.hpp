@@ -7,6 +7,10 @@
 
 namespace minimpi {
 
+/// The site of a call in progress on this thread, as a report should give it: in the program, also if that has called
+/// through the Fortran binding. Then it takes some microseconds.
+CallSite in_program(const CallSite& site);
+
 /// An MPI call in progress on this thread. Holds the library's lock for as long as it lives.
 class Call {
 public:

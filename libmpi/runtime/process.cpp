@@ -11,6 +11,7 @@
 #include "libmpi/runtime/call.hpp"
 #include "libmpi/runtime/other_jobs.hpp"
 #include "oob/client.hpp"
+#include "oob/protocol.hpp"
 #include "support/cgroup.hpp"
 #include "support/log.hpp"
 #include "support/wire.hpp"
@@ -204,6 +205,24 @@ void Process::abort(int code, std::string_view reason) {
     std::fputs(text("MiniMPI: process {} on {} {}\n", ::getpid(), host_name(), reason).c_str(), stderr);
     std::fflush(nullptr);
     ::_exit(code % 256 == 0 && code != 0 ? 1 : code);
+}
+
+void Process::abort_at(int code, std::string_view reason, std::initializer_list<CallSite> calls) {
+    if (!instance || instance->pid_ != ::getpid()) abort(code, reason);
+    oob::Abort request{.code = code};
+    try {
+        request.reason = reason.substr(0, oob::longest_text_from_rank);
+        request.memory_map = read_small_file("/proc/self/maps");
+        for (const CallSite& call : calls) {
+            // The return address may belong to the next line already.
+            request.calls.push_back({call.function, reinterpret_cast<std::uintptr_t>(call.return_address) - 1});
+        }
+    } catch (const std::bad_alloc&) {
+        abort(code, reason);
+    }
+    Call::flush_observers();
+    instance->client_->abort_at(std::move(request));
+    std::abort();  // Compilers do not trust a virtual function not to return.
 }
 
 std::uint64_t Process::host_of(ProcessName process) const {

@@ -48,6 +48,9 @@ public:
     /// Ends the job, or just this process if it has joined none. See `oob::Client::abort`.
     [[noreturn]] static void abort(int code, std::string_view reason);
 
+    /// Likewise, and the report gives the source lines of `calls`.
+    [[noreturn]] static void abort_at(int code, std::string_view reason, std::initializer_list<CallSite> calls);
+
     [[noreturn]] void give_up(const std::exception& error) override;
 
     const oob::Job& job() const { return client_->job(); }

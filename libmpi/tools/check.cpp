@@ -18,16 +18,7 @@
 namespace minimpi::check {
 
 void report(const std::string& misuse, std::initializer_list<CallSite> calls) {
-    oob::Abort request{.code = oob::check_status,
-                       .reason = "failed a check: " + misuse,
-                       .memory_map = read_small_file("/proc/self/maps")};
-    for (const CallSite& call : calls) {
-        // The return address may belong to the next line already.
-        request.calls.push_back({call.function, reinterpret_cast<std::uintptr_t>(call.return_address) - 1});
-    }
-    Call::flush_observers();
-    Process::current().client().abort_at(std::move(request));
-    std::abort();  // Compilers do not trust a virtual function not to return.
+    Process::abort_at(oob::check_status, "failed a check: " + misuse, calls);
 }
 
 namespace {
@@ -110,7 +101,7 @@ void report_active_requests() {
     Request::for_each([](const Request& request) {
         if (!request.active()) return;
         report("a request is left at MPI_Finalize, such as that of a nonblocking collective; complete it with MPI_Wait",
-               {Call::current().site()});
+               {in_program(Call::current().site())});
     });
 }
 
@@ -133,13 +124,13 @@ void report_unreceived_messages(const engine::Engine& engine) {
         if (envelope.tag == claim_tag) {
             report(text("rank {} has called a collective that this rank has not called by MPI_Finalize",
                         message->sender->name().rank),
-                   {Call::current().site()});
+                   {in_program(Call::current().site())});
         }
         if (message->label == 0) continue;
         report(text("a message is left at MPI_Finalize: rank {} sent {} with tag {} on {}, which nothing has received",
                     envelope.source, Amount{message->size, message->label}.describe(), envelope.tag,
                     communicator_with(envelope.context)),
-               {Call::current().site()});
+               {in_program(Call::current().site())});
     }
 }
 

@@ -127,7 +127,7 @@ private:
 
     Ref<Communicator> comm_;
     std::uint64_t number_;
-    CallSite origin_ = Call::current().site();
+    CallSite origin_ = in_program(Call::current().site());
     Claim own_;
     Claim theirs_;
     engine::Receive receive_;
@@ -164,7 +164,7 @@ void Claims::compare_own(const Amount& sent, const Amount& received) const {
     if (sent.matches(received)) return;
     report(text("in collective number {} on {}, rank {} sends itself {} but receives {}", number_,
                 comm_.printable_name(), comm_.rank(), sent.describe(), received.describe()),
-           {Call::current().site()});
+           {in_program(Call::current().site())});
 }
 
 /// For blocks of one layout, whose sizes every rank knows.

@@ -186,7 +186,7 @@ std::size_t count_exits(Process& process) {
 }
 
 oob::Snapshot take_snapshot(Process& process, Explanation explain, std::uint64_t survey) {
-    const CallSite& site = Call::current().site();
+    const CallSite site = in_program(Call::current().site());
     const JobId job = process.job().self.job;
     oob::Snapshot snapshot{
         .survey = survey, .call = site.function, .address = reinterpret_cast<std::uintptr_t>(site.return_address) - 1};

@@ -138,6 +138,7 @@ private:
         const std::int64_t begin = std::min(std::max(record.begin, started_), end);
         TraceEvent event{
             .begin = begin, .end = end, .busy = end - begin, .function = function->second, .thread = thread};
+        event.place = place_of(site);
         if (record.transfers == 0) return event;
         event.bytes = record.bytes;
         event.communicator = record.communicator;
@@ -169,6 +170,15 @@ private:
         return communicators_[name] = add_name(name);
     }
 
+    std::int32_t place_of(const CallSite& site) {
+        // An address in the Fortran binding is never known.
+        if (const auto known = places_.find(site.return_address); known != places_.end()) return known->second;
+        const void* address = in_program(site).return_address;
+        const auto [place, is_new] = places_.try_emplace(address, static_cast<std::int32_t>(places_.size()));
+        if (is_new) batch_.addresses.push_back(reinterpret_cast<std::uintptr_t>(address) - 1);
+        return place->second;
+    }
+
     std::int32_t add_name(std::string name) {
         batch_.names.push_back(std::move(name));
         return names_++;
@@ -184,6 +194,7 @@ private:
     oob::TraceBatch batch_;
     std::unordered_map<const char*, std::int32_t> functions_;
     std::unordered_map<std::string, std::int32_t> communicators_;
+    std::unordered_map<const void*, std::int32_t> places_;
     std::int32_t names_ = 0;
     std::int32_t threads_ = 0;
     bool finishing_ = false;

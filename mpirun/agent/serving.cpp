@@ -140,6 +140,13 @@ void Agent::serve(Rank& rank, const oob::Abort& abort) {
 void Agent::serve(Rank& rank, oob::TraceBatch batch) {
     if (!launch_.job.traced) throw wire::Malformed("a trace that was not asked for");
     batch.rank = rank.number;
+    batch.places.clear();
+    if (!batch.addresses.empty()) {
+        const std::string memory_map = rank.member ? read_small_file(text("/proc/{}/maps", rank.member->pid)) : "";
+        for (const Place& place : trace_locator_.locate(memory_map, batch.addresses)) {
+            batch.places.push_back(file_and_line(place));
+        }
+    }
     uplink_(std::move(batch));
 }
 

@@ -44,16 +44,18 @@ TraceFile::TraceFile(std::string path) : path_(std::move(path)) {
 }
 
 void TraceFile::add(const oob::TraceBatch& batch, const std::string& host) {
-    const auto [entry, is_new] = names_by_rank_.try_emplace(batch.rank);
-    std::vector<Name>& names = entry->second;
+    const auto [entry, is_new] = lists_by_rank_.try_emplace(batch.rank);
+    auto& [names, places] = entry->second;
+    places.insert(places.end(), batch.places.begin(), batch.places.end());
     for (const std::string& name : batch.names) names.push_back({name, json_string(name)});
 
     std::string json = is_new ? heading_of(batch.rank, host) : "";
     for (const oob::TraceEvent& event : batch.events) {
-        if (event.function < 0 || std::max(event.function, event.communicator) >= std::ssize(names)) {
+        if (event.function < 0 || std::max(event.function, event.communicator) >= std::ssize(names) ||
+            event.place >= std::ssize(places)) {
             throw wire::Malformed("a traced call with an unknown name");
         }
-        json += json_of(event, batch.rank, names);
+        json += json_of(event, batch.rank, entry->second);
         Total& total = totals_[names[event.function].plain];
         total.calls += event.calls;
         total.time += event.busy;
@@ -62,7 +64,8 @@ void TraceFile::add(const oob::TraceBatch& batch, const std::string& host) {
     write(json);
 }
 
-std::string TraceFile::json_of(const oob::TraceEvent& event, int rank, const std::vector<Name>& names) const {
+std::string TraceFile::json_of(const oob::TraceEvent& event, int rank, const Lists& lists) const {
+    const auto& [names, places] = lists;
     // Viewers expect the threads of different processes to have different numbers, and the first that of its process.
     const std::int64_t thread = process_number(rank) + std::int64_t{event.thread} * 1'000'000;
     std::string json = text(R"(,
@@ -73,6 +76,7 @@ std::string TraceFile::json_of(const oob::TraceEvent& event, int rank, const std
     if (event.communicator >= 0) json += text(R"(,"communicator":{})", names[event.communicator].json);
     if (event.peer >= 0) json += text(R"(,"peer":{})", event.peer);
     if (event.tag >= 0) json += text(R"(,"tag":{})", event.tag);
+    if (event.place >= 0 && !places[event.place].empty()) json += R"(,"source":)" + json_string(places[event.place]);
     return json += "}}";
 }
 

@@ -37,14 +37,20 @@ private:
         std::string json;
     };
 
-    std::string json_of(const oob::TraceEvent& event, int rank, const std::vector<Name>& names) const;
+    /// What the events of one rank refer to by number.
+    struct Lists {
+        std::vector<Name> names;
+        std::vector<std::string> places;
+    };
+
+    std::string json_of(const oob::TraceEvent& event, int rank, const Lists& lists) const;
     void write(std::string_view bytes);
 
     std::string path_;
     UniqueFd file_;
     int error_ = 0;
     std::int64_t origin_ = oob::trace_clock();
-    std::map<int, std::vector<Name>> names_by_rank_;
+    std::map<int, Lists> lists_by_rank_;
     std::map<std::string, Total> totals_;
 };
 

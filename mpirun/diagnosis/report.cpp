@@ -78,8 +78,12 @@ std::string printable(const std::string& users_text) {
     return quoted.size() == users_text.size() + 2 ? users_text : quoted;
 }
 
+std::string file_and_line(const Place& place) {
+    return place.file.empty() ? "" : text("{}:{}", place.file.substr(place.file.rfind('/') + 1), place.line);
+}
+
 std::string describe(const Place& place) {
-    if (!place.file.empty()) return text("at {}:{}", place.file.substr(place.file.rfind('/') + 1), place.line);
+    if (!place.file.empty()) return "at " + file_and_line(place);
     if (!place.function.empty()) return "in " + place.function;
     return place.address.empty() ? "" : "at " + place.address;
 }

@@ -49,6 +49,9 @@ std::string printable(const std::string& users_text);
 /// Such as "at solver.c:88" or "in exchange_halos"; empty if nothing is known.
 std::string describe(const Place& place);
 
+/// Such as "solver.c:12", or empty if that is unknown.
+std::string file_and_line(const Place& place);
+
 /// The best guess at why the job does not get on, in a sentence or two; empty if there is none.
 std::string likely_cause(const JobState& job, const WaitGraph& graph);
 

@@ -45,8 +45,12 @@ TEST_CASE("--trace writes the calls of all ranks on one timeline") {
     REQUIRE(sends.size() == 3000);
     REQUIRE(receives.size() == 3000);
     const std::string name = "a\"b\\c\n\xef\xbf\xbd";
-    CHECK(sends.back().at("args") == Json{{"bytes", 16}, {"communicator", name}, {"peer", 2}, {"tag", 7}});
-    CHECK(receives.back().at("args") == Json{{"bytes", 16}, {"communicator", name}, {"peer", 0}, {"tag", 7}});
+    for (const auto& [event, peer] : {std::pair{sends.back(), 2}, std::pair{receives.back(), 0}}) {
+        const std::string source = event.at("args").at("source");
+        CHECK(source.starts_with("subject.c:"));
+        CHECK(event.at("args") ==
+              Json{{"bytes", 16}, {"communicator", name}, {"peer", peer}, {"tag", 7}, {"source", source}});
+    }
     CHECK(begin_of(sends.back()) < end_of(receives.back()));
 
     for (int rank = 0; rank < 3; ++rank) {
