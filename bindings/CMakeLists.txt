@@ -4,14 +4,14 @@ file(GLOB tables CONFIGURE_DEPENDS table/*.table)
 file(GLOB generator CONFIGURE_DEPENDS generate/*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables} ${generator})
 
-set(prototypes ${MINIMPI_INCLUDE_DIR}/minimpi/functions.h)
-execute_process(COMMAND ${Python3_EXECUTABLE} -B -m generate ${prototypes} ${CMAKE_CURRENT_BINARY_DIR} ${tables}
+execute_process(COMMAND ${Python3_EXECUTABLE} -B -m generate ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}
+                        ${CMAKE_CURRENT_BINARY_DIR} ${tables}
                 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
-install(FILES ${prototypes} DESTINATION include/minimpi)
+install(FILES ${MINIMPI_INCLUDE_DIR}/minimpi/functions.h DESTINATION include/minimpi)
 list(TRANSFORM tables REPLACE ".*/(.*)[.]table" "${CMAKE_CURRENT_BINARY_DIR}/\\1_entries.cpp" OUTPUT_VARIABLE entries)
 
 # The library of the standard C ABI.
-add_library(mpi_abi SHARED ${entries} c/entry.cpp c/by_hand.cpp)
+add_library(mpi_abi SHARED ${entries} c/entry.cpp c/by_hand.cpp c/for_fortran.cpp)
 target_compile_options(mpi_abi PRIVATE ${MINIMPI_PRODUCT_OPTIONS})
 target_link_libraries(mpi_abi PUBLIC minimpi_header PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,minimpi_libmpi>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
@@ -40,3 +40,5 @@ target_link_libraries(mpi_legacy PRIVATE minimpi_header)
 set_target_properties(mpi_legacy PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${MINIMPI_LIB_DIR})
 add_dependencies(mpi_abi mpi_legacy)
 install(TARGETS mpi_legacy ARCHIVE DESTINATION lib)
+
+add_subdirectory(fortran)

@@ -97,6 +97,7 @@ constexpr std::array table{
             into<&Settings::log, parse_topics>},
     Setting{"MINIMPI_CC", "cc", "The C compiler that mpicc runs.", left_to_wrappers},
     Setting{"MINIMPI_CXX", "c++", "The C++ compiler that mpicxx runs.", left_to_wrappers},
+    Setting{"MINIMPI_FC", "gfortran", "The Fortran compiler that mpifort runs.", left_to_wrappers},
 };
 
 std::string_view value_in(const char* const* environment, const Setting& setting) {

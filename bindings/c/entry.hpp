@@ -10,6 +10,7 @@
 
 #include <exception>
 
+#include "bindings/c/for_fortran.hpp"
 #include "libmpi/objects/error_handler.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "support/function_ref.hpp"
@@ -28,8 +29,9 @@
 #define MINIMPI_ALIAS(name) \
     extern "C" [[gnu::visibility("default"), gnu::weak, gnu::alias("P" #name)]] decltype(::P##name) name
 
-/// Only in an entry point itself, whose name it takes without the P.
-#define THIS_CALL (::minimpi::CallSite{&__func__[1], __builtin_return_address(0)})
+/// Only in an entry point itself. `THIS_CALL` takes its name without the P.
+#define CALL_OF(function) (::minimpi::CallSite{function, __builtin_return_address(0)})
+#define THIS_CALL CALL_OF(&__func__[1])
 
 namespace minimpi::api {
 

@@ -1,12 +1,15 @@
-"""usage: python3 -m generate HEADER SOURCE_FOLDER TABLE..."""
+"""usage: python3 -m generate HEADERS BUILD_TREE SOURCE_FOLDER TABLE...
+
+HEADERS is the folder of mpi.h. What is installed goes below BUILD_TREE, and what is compiled into SOURCE_FOLDER.
+"""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
 
-from . import c_entries, c_header
-from .table import TableError, parse
+from . import c_entries, c_header, fortran_constants, fortran_entries, fortran_interfaces
+from .table import Function, TableError, parse
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -17,14 +20,32 @@ def write_if_changed(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def main(header: Path, sources: Path, *tables: Path) -> None:
+def write_fortran(headers: Path, tree: Path, sources: Path, functions: list[Function]) -> None:
+    texts = [header.read_text(encoding="utf-8") for header in sorted(headers.rglob("*.h"))]
+    constants = fortran_constants.read("\n".join(texts))
+    write_if_changed(tree / "include/mpif.h", fortran_constants.mpif_h(constants))
+    write_if_changed(sources / "fortran/entries.cpp", fortran_entries.source(functions))
+    parts_of_modules = {
+        "shared_constants": fortran_constants.shared(constants),
+        "handle_types": fortran_constants.handle_types(),
+        "mpi_constants": fortran_constants.for_mpi(constants),
+        "mpi_interfaces": fortran_interfaces.for_mpi(functions),
+        "mpi_f08_constants": fortran_constants.for_f08(constants),
+        "mpi_f08_interfaces": fortran_interfaces.for_f08(functions),
+    }
+    for name, text in parts_of_modules.items():
+        write_if_changed(tree / f"lib/minimpi/fortran/{name}.inc", text)
+
+
+def main(headers: Path, tree: Path, sources: Path, *tables: Path) -> None:
     try:
         groups = {table.stem: parse(table.read_text(encoding="utf-8-sig"), str(table)) for table in tables}
     except TableError as error:
         sys.exit(str(error))
-    write_if_changed(header, c_header.header(groups))
+    write_if_changed(tree / "include/minimpi/functions.h", c_header.header(groups))
     for group, functions in groups.items():
         write_if_changed(sources / f"{group}_entries.cpp", c_entries.source(group, functions))
+    write_fortran(headers, tree, sources, [function for functions in groups.values() for function in functions])
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ The functions that the generated code calls are in libmpi/api/arguments.hpp and 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from .c_header import declarations, result_type
-from .kinds import IMPLIED_LENGTHS
+from .kinds import IMPLIED_LENGTHS, KINDS
 from .layout import call
 from .table import Function, Parameter
 
@@ -62,6 +63,29 @@ COLLECTIVE_FORMS = {"blocking": "run_collective", "nonblocking": "start_collecti
 
 BODY = 8  # the indentation inside the guard
 
+ATTRIBUTES_IN_FORTRAN = {"attribute": KINDS["aint"], "old_attribute": KINDS["int"]}
+
+
+def fortran_form(function: Function) -> Function | None:
+    """An attribute has to remember that Fortran made it, so such a function has an entry point for that binding."""
+    if not any(each.kind.name in ATTRIBUTES_IN_FORTRAN for each in function.parameters):
+        return None
+    parameters = [replace(each, kind=ATTRIBUTES_IN_FORTRAN.get(each.kind.name, each.kind))
+                  for each in function.parameters]
+    return replace(function, form="fortran", parameters=tuple(parameters))
+
+
+def symbol(function: Function) -> str:
+    if function.form == "fortran":
+        return "fortran_" + function.name.removeprefix("MPI_").lower()
+    return "P" + function.name
+
+
+def attribute_forms_type(forms: list[Function]) -> str:
+    """The table through which the Fortran binding reaches them."""
+    members = [call(f"int (*{symbol(form)})", declarations(form), ";", 4) for form in forms]
+    return "\n".join(["struct minimpi::AttributeForms {", *members, "};"])
+
 
 class Entry:
     """One entry point. Its parts are gathered in the order in which they run."""
@@ -77,10 +101,11 @@ class Entry:
     def text(self) -> str:
         function = self.function
         fast = "fast" in function.attributes and function.form == "blocking" and not function.large
-        attributes = "MINIMPI_FAST_ENTRY" if fast else "MINIMPI_ENTRY"
+        attributes = "MINIMPI_FAST_ENTRY" if fast else "static" if function.form == "fortran" else "MINIMPI_ENTRY"
         listed = [re.sub(r" (\*+)", r"\1 ", each).replace("  ", " ") for each in declarations(function)]
-        head = call(f"{attributes} {result_type(function)} P{function.name}", listed, " {")
-        return "\n".join([f"MINIMPI_ALIAS({function.name});", head, *self.statements(), "}"])
+        head = call(f"{attributes} {result_type(function)} {symbol(function)}", listed, " {")
+        alias = [] if function.form == "fortran" else [f"MINIMPI_ALIAS({function.name});"]
+        return "\n".join([*alias, head, *self.statements(), "}"])
 
     def statements(self) -> list[str]:
         function = self.function
@@ -94,7 +119,8 @@ class Entry:
 
         arguments = self.convert_arguments()
         work = self.run_collective(arguments) if "collective" in function.attributes else self.run_body(arguments)
-        guard = f"    return guard(THIS_CALL, {self.route()}, [&] {{"
+        site = f'CALL_OF("{function.name}")' if function.form == "fortran" else "THIS_CALL"
+        guard = f"    return guard({site}, {self.route()}, [&] {{"
         return [*self.constants, guard, *self.checks, *work, *self.afterwards, "    });"]
 
     def body(self) -> str:
@@ -180,7 +206,7 @@ class Entry:
 
     def refer_to(self, parameter: Parameter) -> str:
         name = parameter.name
-        address = f"static_cast<void**>({name})" if parameter.kind.name == "pointer" else name
+        address = f"static_cast<void**>({name})" if parameter.kind.c_type == "void *" else name
         return self.check("auto&", name, "pointee", [address])
 
     def check(self, result: str, name: str, conversion: str, values: list[str]) -> str:
@@ -234,11 +260,16 @@ class Entry:
 
 def source(group: str, functions: list[Function]) -> str:
     """It includes the bodies, so that they need no declarations, and the fast ones are inlined."""
+    forms = [form for form in map(fortran_form, functions) if form]
     parts = [
         f"// Generated from bindings/table/{group}.table.\n"
         f'#include "libmpi/api/{group}.cpp"\n\n#include "bindings/c/entry.hpp"',
         "namespace minimpi::api {",
-        *(Entry(function).text() for function in functions if "by_hand" not in function.attributes),
-        "}  // namespace minimpi::api\n",
+        *(Entry(function).text() for function in functions + forms if "by_hand" not in function.attributes),
+        "}  // namespace minimpi::api",
     ]
-    return "\n\n".join(parts)
+    if forms:
+        addresses = "".join(f"    api::{symbol(form)},\n" for form in forms)
+        table = f"const minimpi::AttributeForms minimpi::attribute_forms{{\n{addresses}}};"
+        parts += [attribute_forms_type(forms), table]
+    return "\n\n".join(parts) + "\n"

@@ -11,7 +11,7 @@ def declaration(parameter: Parameter, large: bool) -> str:
     kind, name = parameter.kind, parameter.name
     if kind.name == "callback":
         return f"{parameter.arguments[0]} *{name}"
-    if kind.name == "pointer":  # also where it stands for a void **
+    if kind.c_type == "void *":  # also where it stands for a void **
         return f"void *{name}"
     if kind.name == "range":
         return f"int {name}[][3]"

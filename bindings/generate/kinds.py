@@ -91,6 +91,8 @@ _OTHERS = [
     # Its arguments name its count, or counts; its displacements, if it has them; and its datatype, or datatypes.
     Kind("buffer", "void", arguments=(0, 3)),
     Kind("pointer", "void *"),
+    # In Fortran these are an address-sized integer, a default one, and a LOGICAL.
+    *_alike("void *", "attribute old_attribute logical"),
     Kind("callback", "", arguments=(1, 1)),  # the argument is its type
     Kind("status", "MPI_Status", has_sentinel=True),
     Kind("range", "int"),  # three of them

@@ -10,8 +10,18 @@
 
 typedef int MPI_Fint;
 
-#define MPI_F_STATUS_IGNORE   ((MPI_Fint *)0)
-#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)
+typedef MPI_Status MPI_F08_status;
+
+/* Fortran's common blocks. Their addresses are null in a program without the Fortran binding. */
+extern MPI_Fint minimpi_status_ignore_[] __attribute__((weak, visibility("default")));
+extern MPI_Fint minimpi_statuses_ignore_[] __attribute__((weak, visibility("default")));
+extern MPI_Fint minimpi_f08_status_ignore_[] __attribute__((weak, visibility("default")));
+extern MPI_Fint minimpi_f08_statuses_ignore_[] __attribute__((weak, visibility("default")));
+
+#define MPI_F_STATUS_IGNORE     ((MPI_Fint *)minimpi_status_ignore_)
+#define MPI_F_STATUSES_IGNORE   ((MPI_Fint *)minimpi_statuses_ignore_)
+#define MPI_F08_STATUS_IGNORE   ((MPI_F08_status *)minimpi_f08_status_ignore_)
+#define MPI_F08_STATUSES_IGNORE ((MPI_F08_status *)minimpi_f08_statuses_ignore_)
 
 #define MINIMPI_CONVERSIONS(kind, Handle)                                              \
     MINIMPI_INLINE MPI_Fint kind##_c2f(Handle handle) { return kind##_toint(handle); } \
@@ -29,18 +39,20 @@ MINIMPI_CONVERSIONS(MPI_Session, MPI_Session)
 MINIMPI_CONVERSIONS(MPI_Type, MPI_Datatype)
 MINIMPI_CONVERSIONS(MPI_Win, MPI_Win)
 
-/* A status consists of MPI_F_STATUS_SIZE ints, in Fortran's order. */
-MINIMPI_INLINE int MPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status) {
-    if (!c_status || !f_status) return MPI_ERR_ARG;
-    __builtin_memcpy(f_status, c_status, sizeof(MPI_Status));
-    return MPI_SUCCESS;
-}
+/* In every form, a status consists of MPI_F_STATUS_SIZE ints in the same order. */
+#define MINIMPI_STATUS_CONVERSION(name, From, To)       \
+    MINIMPI_INLINE int name(const From *from, To *to) { \
+        if (!from || !to) return MPI_ERR_ARG;           \
+        __builtin_memcpy(to, from, sizeof(MPI_Status)); \
+        return MPI_SUCCESS;                             \
+    }
 
-MINIMPI_INLINE int MPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status) {
-    if (!c_status || !f_status) return MPI_ERR_ARG;
-    __builtin_memcpy(c_status, f_status, sizeof(MPI_Status));
-    return MPI_SUCCESS;
-}
+MINIMPI_STATUS_CONVERSION(MPI_Status_c2f, MPI_Status, MPI_Fint)
+MINIMPI_STATUS_CONVERSION(MPI_Status_f2c, MPI_Fint, MPI_Status)
+MINIMPI_STATUS_CONVERSION(MPI_Status_c2f08, MPI_Status, MPI_F08_status)
+MINIMPI_STATUS_CONVERSION(MPI_Status_f082c, MPI_F08_status, MPI_Status)
+MINIMPI_STATUS_CONVERSION(MPI_Status_f2f08, MPI_Fint, MPI_F08_status)
+MINIMPI_STATUS_CONVERSION(MPI_Status_f082f, MPI_F08_status, MPI_Fint)
 
 /* Calls that MPI 3.0 removed. Many programs define the renamed ones themselves, which these macros tolerate. */
 
@@ -86,4 +98,5 @@ MINIMPI_INLINE int MPI_Type_ub(MPI_Datatype datatype, MPI_Aint *displacement) {
 }
 
 #undef MINIMPI_CONVERSIONS
+#undef MINIMPI_STATUS_CONVERSION
 #undef MINIMPI_INLINE

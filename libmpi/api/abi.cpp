@@ -13,10 +13,12 @@ constinit bool fortran_booleans_set = false;
 
 std::pair<int, int> abi_get_version() { return {MPI_ABI_VERSION, MPI_ABI_SUBVERSION}; }
 
-Ref<Info> abi_get_info() {
-    return make_ref<Info>(std::vector<Info::Entry>{{"mpi_aint_size", std::to_string(sizeof(MPI_Aint))},
-                                                   {"mpi_count_size", std::to_string(sizeof(MPI_Count))},
-                                                   {"mpi_offset_size", std::to_string(sizeof(MPI_Offset))}});
+Ref<Info> abi_get_info(const char* table_key, const void* table) {
+    return make_ref<Info>(
+        std::vector<Info::Entry>{{"mpi_aint_size", std::to_string(sizeof(MPI_Aint))},
+                                 {"mpi_count_size", std::to_string(sizeof(MPI_Count))},
+                                 {"mpi_offset_size", std::to_string(sizeof(MPI_Offset))},
+                                 {table_key, std::to_string(reinterpret_cast<std::uintptr_t>(table))}});
 }
 
 /// Refuses a compiler whose default kinds differ from the predefined datatypes.

@@ -2,22 +2,52 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "libmpi/core/error.hpp"
 #include "libmpi/runtime/call.hpp"
 
 namespace minimpi {
+namespace {
 
-Keyval::Keyval(Target target, CopyFunction* copy, DeleteFunction* erase, void* state)
+// A default integer is the first half of an address-sized one, so these serve the callbacks of MPI-1 too.
+static_assert(std::endian::native == std::endian::little);
+using FortranCopy = void(int* handle, int* key, MPI_Aint* state, MPI_Aint* value, MPI_Aint* copy, int* copied,
+                         int* code);
+using FortranDelete = void(int* handle, int* key, MPI_Aint* value, MPI_Aint* state, int* code);
+
+/// Copies, which a callback may change.
+struct FortranArguments {
+    FortranArguments(void* its_handle, int its_key, void* its_state, const AttributeValue& its_value)
+        : handle(static_cast<int>(handle_value(its_handle))),
+          key(its_key),
+          state(reinterpret_cast<MPI_Aint>(its_state)),
+          value(its_value.for_fortran()) {}
+
+    int handle;
+    int key;
+    MPI_Aint state;
+    MPI_Aint value;
+};
+
+template <class Function>
+Function* as_declared(auto* function) {
+    return reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(function));
+}
+
+}  // namespace
+
+Keyval::Keyval(Target target, Language language, CopyFunction* copy, DeleteFunction* erase, void* state)
     : RefCounted(true),
       target_(target),
+      language_(language),
       copy_(copy),
       delete_(erase),
       state_(state),
       number_(static_cast<int>(table.add(this))) {}
 
-int Keyval::create(Target target, CopyFunction* copy, DeleteFunction* erase, void* state) {
-    return (new Keyval(target, copy, erase, state))->number_;
+int Keyval::create(Target target, Language language, CopyFunction* copy, DeleteFunction* erase, void* state) {
+    return (new Keyval(target, language, copy, erase, state))->number_;
 }
 
 Keyval& Keyval::find(int number, Target target, const char* name) {
@@ -37,22 +67,37 @@ void Keyval::free() {
     if (std::exchange(held_by_user_, false)) unpin();
 }
 
-std::optional<void*> Keyval::call_copy(void* handle, void* value) const {
+std::optional<AttributeValue> Keyval::call_copy(void* handle, const AttributeValue& value) const {
     if (!copy_) return std::nullopt;
     if (handle_value(copy_) == handle_value(MPI_COMM_DUP_FN)) return value;
-    void* copy = nullptr;
+    AttributeValue copy = value;
     int copied = 0;
+    int code = MPI_SUCCESS;
     const Unlocked unlocked;
-    if (const int code = copy_(handle, number_, state_, value, &copy, &copied); code != MPI_SUCCESS) {
-        fail(code, "the copy callback of attribute key {} returned {}", number_, code);
+    if (language_ == Language::c) {
+        void* pointer = nullptr;
+        code = copy_(handle, number_, state_, value.for_c(), &pointer, &copied);
+        // The address of Fortran's integer would not outlive the original.
+        if (pointer != value.for_c()) copy = AttributeValue(pointer);
+    } else {
+        FortranArguments given(handle, number_, state_, value);
+        MPI_Aint integer = 0;
+        as_declared<FortranCopy>(copy_)(&given.handle, &given.key, &given.state, &given.value, &integer, &copied,
+                                        &code);
+        copy = AttributeValue(language_ == Language::fortran ? integer : MPI_Aint{static_cast<int>(integer)});
     }
+    if (code != MPI_SUCCESS) fail(code, "the copy callback of attribute key {} returned {}", number_, code);
     return copied ? std::optional(copy) : std::nullopt;
 }
 
-int Keyval::call_delete(void* handle, void* value) const {
+int Keyval::call_delete(void* handle, const AttributeValue& value) const {
     if (!delete_) return MPI_SUCCESS;
     const Unlocked unlocked;
-    return delete_(handle, number_, value, state_);
+    if (language_ == Language::c) return delete_(handle, number_, value.for_c(), state_);
+    FortranArguments given(handle, number_, state_, value);
+    int code = MPI_SUCCESS;
+    as_declared<FortranDelete>(delete_)(&given.handle, &given.key, &given.value, &given.state, &code);
+    return code;
 }
 
 Attributes::Attribute* Attributes::find(const Keyval& key) {
@@ -60,12 +105,12 @@ Attributes::Attribute* Attributes::find(const Keyval& key) {
     return found == attributes_.end() ? nullptr : &*found;
 }
 
-std::optional<void*> Attributes::get(const Keyval& key) const {
+std::optional<AttributeValue> Attributes::get(const Keyval& key) const {
     const Attribute* attribute = const_cast<Attributes*>(this)->find(key);
     return attribute ? std::optional(attribute->value) : std::nullopt;
 }
 
-void Attributes::set(void* handle, Keyval& key, void* value) {
+void Attributes::set(void* handle, Keyval& key, const AttributeValue& value) {
     const Ref<Keyval> kept(&key);
     erase(handle, key);
     if (Attribute* being_deleted = find(key)) {
@@ -79,7 +124,7 @@ void Attributes::erase(void* handle, Keyval& key) {
     Attribute* attribute = find(key);
     if (!attribute || std::exchange(attribute->being_deleted, true)) return;
     const Ref<Keyval> kept(&key);
-    const int code = key.call_delete(handle, attribute->value);
+    const int code = key.call_delete(handle, AttributeValue(attribute->value));
 
     // The callback may have moved the attribute, or cleared them all.
     attribute = find(key);
@@ -102,7 +147,7 @@ void Attributes::copy_from(void* handle, const Attributes& original, void* origi
     try {
         // A snapshot, since a callback may change the original's attributes.
         for (const Attribute& attribute : std::vector(original.attributes_)) {
-            const std::optional<void*> copy = attribute.key->call_copy(original_handle, attribute.value);
+            const std::optional<AttributeValue> copy = attribute.key->call_copy(original_handle, attribute.value);
             if (copy) attributes_.push_back({attribute.key, *copy});
         }
     } catch (const Error&) {

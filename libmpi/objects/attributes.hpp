@@ -1,6 +1,9 @@
 // Attributes that users cache on communicators, datatypes and windows.
 #pragma once
 
+#include <mpi.h>
+
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +11,20 @@
 #include "support/ref.hpp"
 
 namespace minimpi {
+
+/// C stores a pointer, which Fortran reads as an integer. Fortran stores an integer, of which C reads the address.
+class AttributeValue {
+public:
+    explicit AttributeValue(void* pointer) : pointer_(pointer) {}
+    explicit AttributeValue(MPI_Aint integer) : integer_(std::make_shared<MPI_Aint>(integer)) {}
+
+    void* for_c() const { return integer_ ? integer_.get() : pointer_; }
+    MPI_Aint for_fortran() const { return integer_ ? *integer_ : reinterpret_cast<MPI_Aint>(pointer_); }
+
+private:
+    void* pointer_ = nullptr;
+    std::shared_ptr<MPI_Aint> integer_;
+};
 
 /// A key and its callbacks. Its number stays valid until the user has freed it and no attribute uses it.
 class Keyval final : public RefCounted {
@@ -18,8 +35,11 @@ public:
     using CopyFunction = int(void* handle, int key, void* state, void* value, void* copy, int* copied);
     using DeleteFunction = int(void* handle, int key, void* value, void* state);
 
-    /// Returns the number, which the user holds. Either function may be one of the predefined stand-ins.
-    static int create(Target target, CopyFunction* copy, DeleteFunction* erase, void* state);
+    /// How the callbacks are called. Fortran's take all by reference, and those of MPI-1 have default integers.
+    enum class Language { c, fortran, old_fortran };
+
+    /// Returns the number, which the user holds. In C, either function may be one of the predefined stand-ins.
+    static int create(Target target, Language language, CopyFunction* copy, DeleteFunction* erase, void* state);
 
     /// Throws MPI_ERR_KEYVAL, naming the argument `name`, unless `number` is a key that the user made for `target`.
     static Keyval& find(int number, Target target, const char* name);
@@ -32,14 +52,15 @@ public:
 private:
     friend class Attributes;
 
-    Keyval(Target target, CopyFunction* copy, DeleteFunction* erase, void* state);
+    Keyval(Target target, Language language, CopyFunction* copy, DeleteFunction* erase, void* state);
 
-    std::optional<void*> call_copy(void* handle, void* value) const;
-    int call_delete(void* handle, void* value) const;
+    std::optional<AttributeValue> call_copy(void* handle, const AttributeValue& value) const;
+    int call_delete(void* handle, const AttributeValue& value) const;
 
     static inline constinit HandleTable table;
 
     const Target target_;
+    const Language language_;
     CopyFunction* const copy_;
     DeleteFunction* const delete_;
     void* const state_;
@@ -52,10 +73,10 @@ private:
 /// The destructor calls no callback.
 class Attributes {
 public:
-    std::optional<void*> get(const Keyval& key) const;
+    std::optional<AttributeValue> get(const Keyval& key) const;
 
     /// Deletes the key's old value first.
-    void set(void* handle, Keyval& key, void* value);
+    void set(void* handle, Keyval& key, const AttributeValue& value);
 
     /// Does nothing if the key has no value. The value stays if its callback fails.
     void erase(void* handle, Keyval& key);
@@ -69,7 +90,7 @@ public:
 private:
     struct Attribute {
         Ref<Keyval> key;
-        void* value;
+        AttributeValue value;
         /// Keeps a delete callback that deletes its own attribute from being called again.
         bool being_deleted = false;
     };

@@ -11,6 +11,7 @@
 #include "libmpi/core/handles.hpp"
 #include "libmpi/engine/engine.hpp"
 #include "libmpi/objects/error_handler.hpp"
+#include "libmpi/p2p/staging.hpp"
 #include "support/pool.hpp"
 
 namespace minimpi::status {
@@ -80,6 +81,9 @@ public:
 
     void activate() {
         completion.error = nullptr;
+        if (staging) [[unlikely]] {
+            staging->load();
+        }
         start();
         active_ = true;
     }
@@ -102,6 +106,9 @@ public:
 
     /// Of an active request: says what it needs in order to complete.
     virtual void explain(Needs& /*needs*/) const {}
+
+    /// Null unless the operation works on copies of the program's buffers.
+    std::unique_ptr<Staging> staging;
 
 protected:
     virtual void start() = 0;
@@ -140,6 +147,9 @@ private:
 }
 
 [[gnu::always_inline]] inline void Request::inspect(MPI_Status* status) {
+    if (staging) [[unlikely]] {
+        staging->store();
+    }
     try {
         report(status);
         if (completion.error) throw_error(*completion.error);

@@ -11,6 +11,6 @@ function(minimpi_add_install_test name fixture_role)
 endfunction()
 
 minimpi_add_install_test(setup FIXTURES_SETUP)
-foreach(name wrappers header cmake meson pkg-config make autoconf packages glibc gdb valgrind asan)
+foreach(name wrappers header cmake meson pkg-config make autoconf fortran packages glibc gdb valgrind asan)
     minimpi_add_install_test(${name} FIXTURES_REQUIRED)
 endforeach()

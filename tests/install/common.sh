@@ -8,40 +8,16 @@ tests=$(cd "$(dirname "$0")" && pwd)
 prefix="$build/tests/install/moved prefix"
 work="$build/tests/install/$(basename "$0" .sh).work"
 
-unset LD_LIBRARY_PATH MAKEFLAGS CC CXX MPICC MPICXX MPI_HOME {MINIMPI,OMPI,MPICH,I_MPI}_{CC,CXX}
+# shellcheck source=../harness/expect.sh
+source "$tests/../harness/expect.sh"
+
+unset LD_LIBRARY_PATH MAKEFLAGS CC CXX FC MPICC MPICXX MPIFC MPI_HOME {MINIMPI,OMPI,MPICH,I_MPI}_{CC,CXX,FC}
+export XDG_CACHE_HOME="$work/cache"
 export PATH="$prefix/bin:$PATH"
 
 rm -rf "$work"
 cp -r "$tests/project" "$work"
 cd "$work"
-
-fail() {
-    echo "FAILED: $*" >&2
-    exit 1
-}
-
-# need PROGRAM: skips the test without it.
-need() {
-    command -v "$1" >/dev/null && return
-    echo "skipped: $1 is not installed"
-    exit 77
-}
-
-# expect_output TEXT COMMAND...: the command succeeds, and prints TEXT and nothing else on either stream.
-expect_output() {
-    local expected=$1 actual
-    shift
-    actual=$("$@" 2>&1) || fail "$* exited with $?: $actual"
-    [[ $actual == "$expected" ]] || fail "$* printed: $actual"$'\n'"expected: $expected"
-}
-
-# expect_failure STATUS PART COMMAND...: the command exits with STATUS, and PART is in its output.
-expect_failure() {
-    local expected=$1 part=$2 status=0 actual
-    shift 2
-    actual=$("$@" 2>&1) || status=$?
-    [[ $status == "$expected" && $actual == *"$part"* ]] || fail "$* exited with $status: $actual"
-}
 
 # expect_sum PROGRAM: a build of sum.c or sum.cxx runs on three ranks.
 expect_sum() {

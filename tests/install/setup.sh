@@ -7,7 +7,8 @@ rm -rf "$prefix"
 cmake --install "$build" --prefix "$work/first"
 mv "$work/first" "$prefix"
 
-for file in bin/{mpicc,mpicxx,mpic++,mpiCC,mpirun,mpiexec} include/mpi.h lib/{libmpi.so,libmpi_abi.so,libmpi_abi.so.1,libmpi_legacy.a} \
-    lib/pkgconfig/{minimpi,mpi-c,mpi-cxx}.pc share/man/man1/mpicc.1; do
+for file in bin/{mpicc,mpicxx,mpic++,mpiCC,mpifort,mpif90,mpif77,mpirun,mpiexec} include/{mpi.h,mpif.h} \
+    lib/{libmpi.so,libmpi_abi.so,libmpi_abi.so.1,libmpi_legacy.a} \
+    lib/pkgconfig/{minimpi,mpi-c,mpi-cxx,mpi-fort}.pc share/man/man1/{mpicc,mpifort}.1; do
     [[ -e $prefix/$file ]] || fail "$file is not installed"
 done

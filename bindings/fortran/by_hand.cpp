@@ -1,0 +1,115 @@
+// The entry points that fit no row, and those that C does not have.
+#include <deque>
+#include <vector>
+
+#include "bindings/fortran/arguments.hpp"
+#include "bindings/fortran/descriptor.hpp"
+
+namespace minimpi::fortran {
+
+// Spawning. The commands count only at the root, and may be anything elsewhere.
+
+namespace {
+
+/// Owns the words of command lines.
+class Words {
+public:
+    char* add(const char* word, std::size_t length) { return texts_.emplace_back(word, length); }
+
+    /// The words that lie `step` bytes apart, up to the first blank one.
+    char** add_list(const char* first, std::size_t length, std::size_t step) {
+        std::vector<char*>& list = lists_.emplace_back();
+        for (char* word = add(first, length); *word != '\0'; word = add(first += step, length)) list.push_back(word);
+        list.push_back(nullptr);
+        return list.data();
+    }
+
+private:
+    std::deque<Text> texts_;
+    std::deque<std::vector<char*>> lists_;
+};
+
+bool is_root(const int* root, const int* comm) {
+    int rank = MPI_UNDEFINED;
+    return PMPI_Comm_rank(to_handle<MPI_Comm>(comm), &rank) == MPI_SUCCESS && rank == *root;
+}
+
+}  // namespace
+
+MINIMPI_FORTRAN void pmpi_comm_spawn_(const char* command, const char* argv, const int* maxprocs, const int* info,
+                                      const int* root, const int* comm, int* intercomm, int* errcodes, int* ierror,
+                                      std::size_t command_length, std::size_t word_length) {
+    Words words;
+    const bool has_words = argv != &minimpi_argv_null_ && is_root(root, comm);
+    char** arguments = has_words ? words.add_list(argv, word_length, word_length) : MPI_ARGV_NULL;
+    give(ierror, PMPI_Comm_spawn(Text(command, command_length), arguments, *maxprocs, to_handle<MPI_Info>(info), *root,
+                                 to_handle<MPI_Comm>(comm), OutHandle<MPI_Comm>(intercomm), to_error_codes(errcodes)));
+}
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_comm_spawn_);
+
+/// `argvs` has a row for each command.
+MINIMPI_FORTRAN void pmpi_comm_spawn_multiple_(const int* count, const char* commands, const char* argvs,
+                                               const int* maxprocs, const int* infos, const int* root, const int* comm,
+                                               int* intercomm, int* errcodes, int* ierror, std::size_t command_length,
+                                               std::size_t word_length) {
+    const int given = is_root(root, comm) ? *count : 0;
+    Words words;
+    std::vector<char*> programs;
+    std::vector<char**> arguments;
+    for (int index = 0; index < given; ++index) {
+        programs.push_back(words.add(commands + index * command_length, command_length));
+        if (argvs == &minimpi_argvs_null_) continue;
+        arguments.push_back(words.add_list(argvs + index * word_length, word_length, given * word_length));
+    }
+    give(ierror,
+         PMPI_Comm_spawn_multiple(*count, programs.data(), arguments.empty() ? MPI_ARGVS_NULL : arguments.data(),
+                                  maxprocs, Handles<MPI_Info, const int>(infos, given), *root,
+                                  to_handle<MPI_Comm>(comm), OutHandle<MPI_Comm>(intercomm), to_error_codes(errcodes)));
+}
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_comm_spawn_multiple_);
+
+// What only Fortran has.
+
+/// A compiler must assume that this has changed its argument.
+MINIMPI_FORTRAN void pmpi_f_sync_reg_(void* /*buf*/) {}
+MINIMPI_FORTRAN_PROFILED(mpi_f_sync_reg_);
+MINIMPI_FORTRAN_ALIAS(MPI_F_sync_reg_f08ts, pmpi_f_sync_reg_);
+MINIMPI_FORTRAN_ALIAS(PMPI_F_sync_reg_f08ts, pmpi_f_sync_reg_);
+
+/// Reads only a field whose place the Fortran standard fixes, and so serves any compiler.
+MINIMPI_FORTRAN void PMPI_Sizeof(const StandardDescriptor* x, int* size, int* ierror) {
+    *size = static_cast<int>(x->element_size);
+    give(ierror, MPI_SUCCESS);
+}
+MINIMPI_FORTRAN_ALIAS(MPI_Sizeof, PMPI_Sizeof);
+
+MINIMPI_FORTRAN void pmpi_status_f2f08_(const int* from, int* to, int* ierror) {
+    give(ierror, MPI_Status_c2f08(to_status(from), to_status(to)));
+}
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_status_f2f08_);
+
+MINIMPI_FORTRAN void pmpi_status_f082f_(const int* from, int* to, int* ierror) { pmpi_status_f2f08_(from, to, ierror); }
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_status_f082f_);
+
+// The operators == and /= of all handle types.
+
+MINIMPI_FORTRAN int minimpi_equal_(const int* left, const int* right) { return *left == *right; }
+MINIMPI_FORTRAN int minimpi_unequal_(const int* left, const int* right) { return *left != *right; }
+
+#define MINIMPI_FORTRAN_OPERATORS(type)                             \
+    MINIMPI_FORTRAN_ALIAS(minimpi_##type##_equal_, minimpi_equal_); \
+    MINIMPI_FORTRAN_ALIAS(minimpi_##type##_unequal_, minimpi_unequal_)
+
+MINIMPI_FORTRAN_OPERATORS(comm);
+MINIMPI_FORTRAN_OPERATORS(datatype);
+MINIMPI_FORTRAN_OPERATORS(errhandler);
+MINIMPI_FORTRAN_OPERATORS(file);
+MINIMPI_FORTRAN_OPERATORS(group);
+MINIMPI_FORTRAN_OPERATORS(info);
+MINIMPI_FORTRAN_OPERATORS(message);
+MINIMPI_FORTRAN_OPERATORS(op);
+MINIMPI_FORTRAN_OPERATORS(request);
+MINIMPI_FORTRAN_OPERATORS(session);
+MINIMPI_FORTRAN_OPERATORS(win);
+
+}  // namespace minimpi::fortran

@@ -1,0 +1,73 @@
+C     Fixed form, implicit types, several types to one routine, calls
+C     that the standard has removed, and a profiling wrapper.
+      PROGRAM OLD
+      INCLUDE 'mpif.h'
+      DOUBLE PRECISION D, PAIR(2)
+      CHARACTER*5 WORD
+      INTEGER LENS(2), IDISP(2), ITYPES(2), ISTAT(MPI_STATUS_SIZE)
+      INTEGER(KIND=MPI_ADDRESS_KIND) IADDR(1)
+      LOGICAL FLAG
+      COMMON /RECORD/ X, N
+      COMMON /CALLS/ NCALLS
+      NCALLS = 0
+      CALL MPI_INIT(IERR)
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, ME, IERR)
+
+C     This is the name of an intrinsic function too.
+      KIND = ME + 7
+      D = ME + 0.5D0
+      WORD = 'other'
+      IF (ME .EQ. 0) WORD = 'first'
+      CALL MPI_BCAST(KIND, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, IERR)
+      CALL MPI_BCAST(D, 1, MPI_DOUBLE_PRECISION, 1, MPI_COMM_WORLD,
+     &               IERR)
+      CALL MPI_BCAST(WORD, 5, MPI_CHARACTER, 0, MPI_COMM_WORLD, IERR)
+      CALL EXPECT(KIND .EQ. 7 .AND. D .EQ. 1.5D0 .AND.
+     &            WORD .EQ. 'first', 'broadcasts')
+
+      PAIR(1) = -ABS(ME - 1)
+      PAIR(2) = ME
+      CALL MPI_ALLREDUCE(MPI_IN_PLACE, PAIR, 1, MPI_2DOUBLE_PRECISION,
+     &                   MPI_MAXLOC, MPI_COMM_WORLD, IERR)
+      CALL EXPECT(PAIR(1) .EQ. 0 .AND. PAIR(2) .EQ. 1, 'MPI_IN_PLACE')
+
+      CALL MPI_ADDRESS(X, IBASE, IERR)
+      CALL MPI_ADDRESS(N, IDISP(2), IERR)
+      IDISP(1) = 0
+      IDISP(2) = IDISP(2) - IBASE
+      LENS(1) = 1
+      LENS(2) = 1
+      ITYPES(1) = MPI_REAL
+      ITYPES(2) = MPI_INTEGER
+      CALL MPI_TYPE_STRUCT(2, LENS, IDISP, ITYPES, IREC, IERR)
+      CALL MPI_TYPE_EXTENT(IREC, IEXT, IERR)
+      CALL EXPECT(IEXT .EQ. 8, 'MPI_TYPE_STRUCT')
+
+      CALL MPI_GET_ADDRESS(X, IADDR(1), IERR)
+      CALL MPI_TYPE_CREATE_HINDEXED(1, LENS, IADDR, IREC, IABS, IERR)
+      CALL MPI_TYPE_COMMIT(IABS, IERR)
+      X = ME
+      N = 10 * ME
+      CALL MPI_SENDRECV_REPLACE(MPI_BOTTOM, 1, IABS, MOD(ME + 1, 3), 4,
+     &     MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, ISTAT, IERR)
+      LEFT = MOD(ME + 2, 3)
+      CALL EXPECT(X .EQ. LEFT .AND. N .EQ. 10 * LEFT, 'MPI_BOTTOM')
+      CALL EXPECT(ISTAT(MPI_SOURCE) .EQ. LEFT .AND.
+     &            ISTAT(MPI_TAG) .EQ. 4, 'a status')
+
+      CALL MPI_ATTR_GET(MPI_COMM_WORLD, MPI_TAG_UB, ITOP, FLAG, IERR)
+      CALL EXPECT(FLAG .AND. ITOP .GE. 32767, 'MPI_TAG_UB')
+      D = MPI_WTIME()
+      CALL EXPECT(PMPI_WTIME() - D .LT. 100 .AND. MPI_WTICK() .GT. 0
+     &            .AND. MPI_WTICK() .LT. 1, 'the clock')
+
+      CALL MPI_BARRIER(MPI_COMM_WORLD, IERR)
+      CALL EXPECT(NCALLS .EQ. 1, 'a profiling wrapper')
+      CALL FINISH()
+      END
+
+      SUBROUTINE MPI_BARRIER(ICOMM, IERR)
+      COMMON /CALLS/ NCALLS
+      NCALLS = NCALLS + 1
+      CALL PMPI_BARRIER(ICOMM, IERR)
+      END

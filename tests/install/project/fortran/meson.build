@@ -1,0 +1,3 @@
+project('halo', 'fortran')
+
+executable('halo', 'halo.f90', dependencies: dependency('mpi', language: 'fortran'))
