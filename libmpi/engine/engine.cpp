@@ -92,7 +92,7 @@ const Error* Engine::failure_of(ProcessName name) {
     return nullptr;
 }
 
-bool Engine::fail_ended_peers() {
+bool Engine::fail_ended_peers() try {
     const auto fail_if_ended = [&](Peer* peer) {
         if (!peer->channel().ended()) return false;
         peer->set_failure(
@@ -109,6 +109,9 @@ bool Engine::fail_ended_peers() {
     ++activity_;
     lock::wake_sleepers();
     return true;
+} catch (const std::exception& error) {
+    surroundings_.give_up(error);
+    return false;  // Compilers do not trust a virtual function not to return.
 }
 
 bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
@@ -124,7 +127,8 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
     return false;
 }
 
-void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook) {
+// Nothing may leave a wait early: the operations that it waits for can live on the caller's stack.
+void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook) try {
     Backoff::Idleness idleness;
     bool told_poller = false;
     ++activity_;
@@ -153,6 +157,8 @@ void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook
                 break;
         }
     }
+} catch (const std::exception& error) {
+    surroundings_.give_up(error);
 }
 
 void Engine::sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit) try {

@@ -146,6 +146,13 @@ struct TwoJobs {
 
 constexpr Envelope envelope{.context = 5, .source = 0, .tag = 1};
 
+TEST_CASE("a wait that runs out of memory gives up, and does not return with its operation under way") {
+    TwoJobs jobs;
+    const Backoff::Quota no_memory = []() -> std::optional<int> { throw std::bad_alloc(); };
+    Engine engine({1, 0}, 1, Backoff(1, 1, no_memory), jobs.sender);
+    CHECK_THROWS_AS(engine.wait([] { return false; }), std::logic_error);
+}
+
 TEST_CASE("wherever a protocol is cut, each operation either completes with all its data or fails") {
     const std::size_t size = GENERATE(8, 3 * KiB, 6 * KiB, 20 * KiB);
     const bool synchronous = GENERATE(false, true);
