@@ -1,5 +1,7 @@
 // The entry points that fit no row, and those that C does not have.
 #include <deque>
+#include <mutex>
+#include <string>
 #include <vector>
 
 #include "bindings/fortran/arguments.hpp"
@@ -67,6 +69,50 @@ MINIMPI_FORTRAN void pmpi_comm_spawn_multiple_(const int* count, const char* com
                                   to_handle<MPI_Comm>(comm), OutHandle<MPI_Comm>(intercomm), to_error_codes(errcodes)));
 }
 MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_comm_spawn_multiple_);
+
+// The ABI has bindings tell the library about their compiler. These do when they are first asked.
+
+namespace {
+
+void register_properties() {
+    MPI_Info info = MPI_INFO_NULL;
+    PMPI_Abi_get_fortran_info(&info);
+    if (info == MPI_INFO_NULL) {
+        PMPI_Info_create(&info);
+        for (const char* key : {"mpi_logical_size", "mpi_integer_size", "mpi_real_size"}) PMPI_Info_set(info, key, "4");
+        PMPI_Info_set(info, "mpi_double_precision_size", "8");
+        for (const char* type : {"logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2",
+                                 "integer4", "integer8", "integer16", "real2", "real4", "real8", "real16", "complex4",
+                                 "complex8", "complex16", "complex32", "double_complex"}) {
+            PMPI_Info_set(info, (std::string("mpi_") + type + "_supported").c_str(), "true");
+        }
+        PMPI_Abi_set_fortran_info(info);
+    }
+    PMPI_Info_free(&info);
+
+    int yes = 1;
+    int no = 0;
+    int is_set = 0;
+    PMPI_Abi_get_fortran_booleans(sizeof yes, &yes, &no, &is_set);
+    if (!is_set) PMPI_Abi_set_fortran_booleans(sizeof yes, &yes, &no);
+}
+
+constinit std::once_flag registered;
+
+}  // namespace
+
+MINIMPI_FORTRAN void pmpi_abi_get_fortran_info_(int* info, int* ierror) {
+    std::call_once(registered, register_properties);
+    give(ierror, PMPI_Abi_get_fortran_info(OutHandle<MPI_Info>(info)));
+}
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_abi_get_fortran_info_);
+
+MINIMPI_FORTRAN void pmpi_abi_get_fortran_booleans_(const int* logical_size, void* logical_true, void* logical_false,
+                                                    int* is_set, int* ierror) {
+    std::call_once(registered, register_properties);
+    give(ierror, PMPI_Abi_get_fortran_booleans(*logical_size, logical_true, logical_false, is_set));
+}
+MINIMPI_FORTRAN_IN_ALL_BINDINGS(mpi_abi_get_fortran_booleans_);
 
 // What only Fortran has.
 

@@ -41,6 +41,7 @@ struct GnuDescriptor {
     std::size_t element_size;
     int version;
     std::int8_t rank;
+    /// The unit of the strides. It is more than an element in a pointer to a component, such as `particles%mass`.
     std::ptrdiff_t span;
     struct {
         std::ptrdiff_t stride;
@@ -50,7 +51,7 @@ struct GnuDescriptor {
 
     Dimension dimension(int index) const {
         const auto& [stride, lower_bound, upper_bound] = dimensions[index];
-        return {upper_bound - lower_bound + 1, stride * static_cast<std::ptrdiff_t>(element_size)};
+        return {upper_bound - lower_bound + 1, stride * span};
     }
 };
 
@@ -64,6 +65,8 @@ union NativeDescriptor {
 };
 
 bool is_contiguous(const auto* array) {
+    // Programs pass an array that is not allocated where the buffer does not count. Its bounds are garbage.
+    if (!array->base) return true;
     auto expected = static_cast<std::ptrdiff_t>(array->element_size);
     bool contiguous = true;
     for (int index = 0; index < array->rank; ++index) {

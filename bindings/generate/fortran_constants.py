@@ -28,23 +28,18 @@ _ONLY_IN_FORTRAN = {
     "MPI_ERROR": 3,
 }
 
-# Where a flag such as -fdefault-real-8 has doubled the size of a type, its datatypes stand for the larger ones.
-_PROMOTIONS = {
-    "MPI_REAL": ("MINIMPI_R8", "MPI_REAL8"),
-    "MPI_COMPLEX": ("MINIMPI_R8", "MPI_COMPLEX16"),
-    "MPI_2REAL": ("MINIMPI_R8", "MPI_2DOUBLE_PRECISION"),
-    "MPI_DOUBLE_PRECISION": ("MINIMPI_D16", "MPI_REAL16"),
-    "MPI_DOUBLE_COMPLEX": ("MINIMPI_D16", "MPI_COMPLEX32"),
-    "MPI_2DOUBLE_PRECISION": ("MINIMPI_D16", "MPI_DATATYPE_NULL"),
-}
+# Where a flag such as -fdefault-real-8 has doubled the size of REAL, its datatypes stand for the larger ones.
+_PROMOTIONS = {"MPI_REAL": "MPI_REAL8", "MPI_COMPLEX": "MPI_COMPLEX16", "MPI_2REAL": "MPI_2DOUBLE_PRECISION"}
 
-# A compiler refuses a negative kind, and shows the line.
+# A compiler refuses a negative kind, and shows the line. A DOUBLE PRECISION of 16 bytes cannot be served: programs that
+# are built so use MPI_DOUBLE_PRECISION for that type, or, as other MPIs have it, for their REAL of 8 bytes.
 _DEFAULT_KINDS = """\
-INTEGER(36-BIT_SIZE(0)) MINIMPI_NEEDS_INTEGERS_OF_4_BYTES
-PARAMETER (MINIMPI_NEEDS_INTEGERS_OF_4_BYTES=0)
-INTEGER MINIMPI_R8, MINIMPI_D16
+INTEGER(36-BIT_SIZE(0)) MINIMPI_NEEDS_4_BYTE_INTEGERS
+PARAMETER (MINIMPI_NEEDS_4_BYTE_INTEGERS=0)
+INTEGER(1028-MAXEXPONENT(0D0)) MINIMPI_NEEDS_8_BYTE_DOUBLES
+PARAMETER (MINIMPI_NEEDS_8_BYTE_DOUBLES=0)
+INTEGER MINIMPI_R8
 PARAMETER (MINIMPI_R8=(MAXEXPONENT(0.0)-128)/896)
-PARAMETER (MINIMPI_D16=(MAXEXPONENT(0D0)-1024)/15360)
 INTEGER(4-MINIMPI_R8*(MINIMPI_R8-1)) MINIMPI_NEEDS_SHORTER_REALS
 PARAMETER (MINIMPI_NEEDS_SHORTER_REALS=0)""".splitlines()
 
@@ -103,8 +98,7 @@ def _value(name: str, constants: dict[str, Constant]) -> str:
     value = constants[name].value
     if name not in _PROMOTIONS:
         return str(value)
-    is_promoted, larger = _PROMOTIONS[name]
-    return f"{value}{constants[larger].value - value:+}*{is_promoted}"
+    return f"{value}{constants[_PROMOTIONS[name]].value - value:+}*MINIMPI_R8"
 
 
 def _as_integers(constants: dict[str, Constant], handles: bool) -> list[str]:

@@ -13,7 +13,8 @@ from .table import Function, Parameter
 
 # These are in bindings/fortran/.
 BY_HAND = frozenset(
-    "MPI_Comm_spawn MPI_Comm_spawn_multiple MPI_Grequest_start MPI_Register_datarep MPI_Register_datarep_c".split()
+    "MPI_Abi_get_fortran_booleans MPI_Abi_get_fortran_info MPI_Comm_spawn MPI_Comm_spawn_multiple MPI_Grequest_start "
+    "MPI_Register_datarep MPI_Register_datarep_c".split()
 )
 
 SENTINELS = {"status": "to_status", "weight": "to_weights"}
@@ -130,8 +131,9 @@ class SectionEntry:
 
     def with_gaps(self) -> list[str]:
         function = self.function
-        has_request = function.parameter("request") is not None
-        completion = "by_request" if has_request else "unseen" if procedures.is_asynchronous(function) else "on_return"
+        # A flush completes a one-sided call too, before its request is looked at.
+        by_request = function.parameter("request") is not None and function.parameter("win") is None
+        completion = "by_request" if by_request else "unseen" if procedures.is_asynchronous(function) else "on_return"
         lines = [f'    Sections sections("{function.name}", {self.owner()}, Completion::{completion});']
         replaced = {"ierror": "&sections.code"}
         for buffer in self.buffers:
@@ -144,7 +146,7 @@ class SectionEntry:
             else:
                 replaced[buffer.name] = f"c_{buffer.name}"
         lines += ["    if (sections.accepted()) {", self.inner_call("", replaced, 8), "    }"]
-        return [*lines, f"    give(ierror, sections.finish({'request' if has_request else ''}));"]
+        return [*lines, f"    give(ierror, sections.finish({'request' if by_request else ''}));"]
 
     def owner(self) -> str:
         for each in self.function.parameters:

@@ -84,9 +84,16 @@ contains
         call MPI_Dist_graph_neighbors_count(graph, in, out, weighted, ierror)
         call expect(.not. weighted, 'MPI_UNWEIGHTED')
 
-        call MPI_Abi_set_fortran_booleans(4, .true., .false., ierror)
         call MPI_Abi_get_fortran_booleans(4, flags(2), flags(1), weighted, ierror)
         call expect(weighted .and. flags(2) .and. .not. flags(1), 'the booleans of the ABI')
+        block
+            integer :: info
+            character(4) :: bytes
+            call MPI_Abi_get_fortran_info(info, ierror)
+            call MPI_Info_get(info, 'mpi_double_precision_size', len(bytes), bytes, weighted, ierror)
+            call expect(weighted .and. bytes == '8', 'the sizes of the ABI')
+            call MPI_Info_free(info, ierror)
+        end block
     end subroutine
 
     subroutine arrays_of_handles()

@@ -11,6 +11,8 @@ program sections
     call expect(MPI_SUBARRAYS_SUPPORTED, 'MPI_SUBARRAYS_SUPPORTED')
     call every_count()
     call components()
+    call pointers()
+    call not_allocated()
     call datatypes_across_gaps()
     call collectives()
     call partitions()
@@ -68,6 +70,34 @@ contains
         call MPI_Request_free(request)
     end subroutine
 
+    subroutine pointers()
+        type :: pair
+            integer :: kept, summed
+        end type
+        type(pair), target :: pairs(3)
+        integer, pointer :: component(:)
+
+        pairs = [(pair(7, i), i = 1, 3)]
+        component => pairs%summed
+        call sum_in_place(component)
+        call expect(all(pairs%summed == [3, 6, 9]) .and. all(pairs%kept == 7), 'a pointer to a component')
+    end subroutine
+
+    subroutine sum_in_place(values)
+        integer, pointer :: values(:)
+
+        call MPI_Allreduce(MPI_IN_PLACE, values, size(values), MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+    end subroutine
+
+    subroutine not_allocated()
+        integer, allocatable :: ranks(:, :)
+
+        allocate (ranks(1, 3))
+        if (rank /= 0) deallocate (ranks)
+        call MPI_Gather(rank, 1, MPI_INTEGER, ranks, 1, MPI_INTEGER, 0, MPI_COMM_WORLD)
+        if (rank == 0) call expect(all(ranks(1, :) == [0, 1, 2]), 'an array that only the root has')
+    end subroutine
+
     subroutine datatypes_across_gaps()
         integer, asynchronous :: values(12)
         type(MPI_Datatype) :: every_other
@@ -87,7 +117,7 @@ contains
     end subroutine
 
     subroutine collectives()
-        integer, asynchronous :: table(3, 6)
+        integer, asynchronous :: table(3, 6), own(2)
         type(MPI_Request) :: request
         integer :: round
 
@@ -101,7 +131,8 @@ contains
         end do
         call MPI_Request_free(request)
 
-        call MPI_Iallgatherv([rank, rank], rank, MPI_INTEGER, table(3, :), [0, 1, 2], [0, 4, 1], MPI_INTEGER, &
+        own = rank
+        call MPI_Iallgatherv(own, rank, MPI_INTEGER, table(3, :), [0, 1, 2], [0, 4, 1], MPI_INTEGER, &
                              MPI_COMM_WORLD, request)
         call MPI_Wait(request, MPI_STATUS_IGNORE)
         call expect(all(table(3, :) == [0, 2, 2, 0, 1, 0]), 'blocks of a section')
@@ -133,6 +164,8 @@ contains
     subroutine windows()
         integer, asynchronous :: memory(3), table(2, 3)
         type(MPI_Win) :: window
+        type(MPI_Request) :: request
+        integer :: ierror
 
         memory = 10
         table = reshape([1, 0, 2, 0, 3, 0], [2, 3])
@@ -141,8 +174,14 @@ contains
         call MPI_Accumulate(table(1, :), 3, MPI_INTEGER, right, 0_MPI_ADDRESS_KIND, 3, MPI_INTEGER, MPI_SUM, window)
         call MPI_Win_fence(0, window)
         call MPI_Get(table(2, :), 3, MPI_INTEGER, left, 0_MPI_ADDRESS_KIND, 3, MPI_INTEGER, window)
-        call MPI_Win_fence(0, window)
+        call MPI_Win_fence(MPI_MODE_NOSUCCEED, window)
         call expect(all(table(2, :) == [11, 12, 13]), 'one-sided calls')
+
+        call MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN)
+        call MPI_Win_lock_all(0, window)
+        call MPI_Rget(table(2, :), 1, MPI_2INTEGER, left, 0_MPI_ADDRESS_KIND, 1, MPI_2INTEGER, window, request, ierror)
+        call expect(ierror == MPI_ERR_BUFFER, 'a copy that a flush would not store')
+        call MPI_Win_unlock_all(window)
         call MPI_Win_free(window)
     end subroutine
 
