@@ -57,7 +57,7 @@ public:
 
     bool empty() const { return empty_; }
     Count lower() const { return empty_ ? 0 : lower_; }
-    Count extent() const { return empty_ ? 0 : checked_difference(upper_, lower_); }
+    Count upper() const { return empty_ ? 0 : upper_; }
 
 private:
     Count lower_ = std::numeric_limits<Count>::max();
@@ -68,23 +68,26 @@ private:
 void set_bounds(Layout::Description& whole, std::span<const Block> blocks) {
     Bounds data;
     Bounds implied;
-    Bounds stated;
+    Bounds stated_lower;
+    Bounds stated_upper;
     for (const Block& block : blocks) {
         const Layout::Description& part = block.layout->description();
         const Bounds origins = Bounds::at(block.displacement)
                                    .repeated(block.length, part.extent)
                                    .repeated(whole.repetitions, whole.stride);
-        if (part.explicit_bounds) stated.include(part.lower_bound, part.extent, origins);
-        if (part.size == 0) continue;
-        implied.include(part.lower_bound, part.extent, origins);
-        data.include(part.true_lower_bound, part.true_extent, origins);
+        if (part.explicit_lower_bound) stated_lower.include(part.lower_bound, part.extent, origins);
+        if (part.explicit_upper_bound) stated_upper.include(part.lower_bound, part.extent, origins);
+        if (part.size > 0) data.include(part.true_lower_bound, part.true_extent, origins);
+        if (part.size > 0 || part.explicit_lower_bound || part.explicit_upper_bound) {
+            implied.include(part.lower_bound, part.extent, origins);
+        }
     }
-    whole.explicit_bounds = !stated.empty();
-    const Bounds& bounds = whole.explicit_bounds ? stated : implied;
-    whole.lower_bound = bounds.lower();
-    whole.extent = bounds.extent();
+    whole.explicit_lower_bound = !stated_lower.empty();
+    whole.explicit_upper_bound = !stated_upper.empty();
+    whole.lower_bound = (whole.explicit_lower_bound ? stated_lower : implied).lower();
+    whole.extent = checked_difference((whole.explicit_upper_bound ? stated_upper : implied).upper(), whole.lower_bound);
     whole.true_lower_bound = data.lower();
-    whole.true_extent = data.extent();
+    whole.true_extent = checked_difference(data.upper(), data.lower());
 }
 
 /// Sums up what the blocks hold, and notes where each starts in the packed form.
@@ -117,7 +120,7 @@ bool forms_one_run(const Layout::Description& whole) {
 
 void pad_extent(Layout::Description& whole) {
     const Count excess = whole.extent % whole.alignment;
-    if (whole.explicit_bounds || excess == 0) return;
+    if (whole.explicit_upper_bound || excess == 0) return;
     whole.extent = checked_sum(whole.extent, whole.alignment - excess);
     checked_sum(whole.lower_bound, whole.extent);
 }
@@ -194,10 +197,14 @@ LayoutRef make_resized(const Layout& layout, Count lower_bound, Count extent) {
     Layout::Description resized = layout.description();
     resized.lower_bound = lower_bound;
     resized.extent = extent;
-    resized.explicit_bounds = true;
+    resized.explicit_lower_bound = resized.explicit_upper_bound = true;
     ++resized.depth;
     return DerivedLayout::make(resized, {}, {&layout});
 }
+
+LayoutRef make_lower_bound_marker() { return DerivedLayout::make({.explicit_lower_bound = true}, {}, {}); }
+
+LayoutRef make_upper_bound_marker() { return DerivedLayout::make({.explicit_upper_bound = true}, {}, {}); }
 
 LayoutRef make_opaque(std::size_t size, const Layout& original) {
     const auto extent = static_cast<Count>(size);

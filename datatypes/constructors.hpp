@@ -34,6 +34,10 @@ LayoutRef make_struct(std::vector<Block> blocks);
 
 LayoutRef make_resized(const Layout& layout, Count lower_bound, Count extent);
 
+/// MPI_LB and MPI_UB: they hold no data, and set one bound of a struct that contains them.
+LayoutRef make_lower_bound_marker();
+LayoutRef make_upper_bound_marker();
+
 /// Stands for the basic elements of `original` in another representation, where they take `size` unaligned bytes.
 LayoutRef make_opaque(std::size_t size, const Layout& original);
 

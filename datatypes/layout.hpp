@@ -48,8 +48,9 @@ public:
         Count true_lower_bound = 0;
         Count true_extent = 0;
         bool contiguous = true;
-        /// Whether the bounds come from resizing. In a layout built on this one, such bounds override all others.
-        bool explicit_bounds = false;
+        /// Whether a bound comes from resizing or a marker. In a layout built on this one, it overrides those of data.
+        bool explicit_lower_bound = false;
+        bool explicit_upper_bound = false;
         std::optional<Primitive> primitive;
         int depth = 0;
         Count alignment = 1;

@@ -54,6 +54,16 @@ MINIMPI_STATUS_CONVERSION(MPI_Status_f082c, MPI_F08_status, MPI_Status)
 MINIMPI_STATUS_CONVERSION(MPI_Status_f2f08, MPI_Fint, MPI_F08_status)
 MINIMPI_STATUS_CONVERSION(MPI_Status_f082f, MPI_F08_status, MPI_Fint)
 
+/* Constants that MPI 3.0 removed, with values that the ABI does not use. The two markers need MiniMPI's library. No
+ * datatype has one of these combiners. */
+
+#define MPI_LB ((MPI_Datatype)0x204)
+#define MPI_UB ((MPI_Datatype)0x205)
+
+#define MPI_COMBINER_HVECTOR_INTEGER  191
+#define MPI_COMBINER_HINDEXED_INTEGER 192
+#define MPI_COMBINER_STRUCT_INTEGER   193
+
 /* Calls that MPI 3.0 removed. Many programs define the renamed ones themselves, which these macros tolerate. */
 
 typedef MPI_Comm_errhandler_function MPI_Handler_function;

@@ -43,7 +43,7 @@ public:
         LayoutRef made = node.repetitions > 1 && !blocks.empty()
                              ? make_vector(node.repetitions, blocks[0].length, distance(node.stride), *parts[0])
                              : make_indexed(std::move(blocks));
-        if (!array || !node.explicit_bounds) return made;
+        if (!array || !node.explicit_upper_bound) return made;
         return make_resized(*made, distance(node.lower_bound), distance(node.extent));
     }
 
@@ -59,6 +59,7 @@ public:
     explicit Rescaler(FunctionRef<std::size_t(Datatype&)> size_of) : size_of_(size_of) {}
 
     LayoutRef layout_of(Datatype& type) {
+        if (type.permanent() && type.layout().size() == 0) return &type.layout();
         LayoutRef& known = known_[&type];
         if (!known) known = type.permanent() ? make_opaque(size_of_(type), type.layout()) : derive(type);
         return known;
@@ -76,6 +77,7 @@ private:
         switch (recipe.combiner) {
             case MPI_COMBINER_RESIZED:
                 return make_resized(*layout_of(*recipe.types[0]), layout.lower_bound(), layout.extent());
+            case MPI_COMBINER_STRUCT: return derive_struct(recipe);
             case MPI_COMBINER_SUBARRAY:
             case MPI_COMBINER_DARRAY: in_elements(); return reconstruction.rebuild(layout, /*array=*/true);
             case MPI_COMBINER_VECTOR:
@@ -83,6 +85,19 @@ private:
             case MPI_COMBINER_INDEXED_BLOCK: in_elements(); [[fallthrough]];
             default: return reconstruction.rebuild(layout, /*array=*/false);
         }
+    }
+
+    /// A layout has no trace of a member without data, though that may set its bounds.
+    LayoutRef derive_struct(const Recipe& recipe) {
+        const bool large = recipe.form == Recipe::Form::large;
+        const std::size_t count = recipe.types.size();
+        std::vector<Block> blocks;
+        for (std::size_t index = 0; index < count; ++index) {
+            blocks.push_back({large ? recipe.large_counts[1 + count + index] : recipe.addresses[index],
+                              large ? recipe.large_counts[1 + index] : recipe.integers[1 + index],
+                              layout_of(*recipe.types[index]).get()});
+        }
+        return make_indexed(std::move(blocks));
     }
 
     FunctionRef<std::size_t(Datatype&)> size_of_;

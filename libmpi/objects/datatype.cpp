@@ -24,9 +24,9 @@ void Recipe::add_type(Datatype& type) {
     types.emplace_back(&type);
 }
 
-Datatype::Datatype(MPI_Datatype handle, const char* name, datatypes::Primitive primitive)
+Datatype::Datatype(MPI_Datatype handle, const char* name, datatypes::LayoutRef layout)
     : Object(static_cast<std::uint32_t>(handle_value(handle))),
-      layout_(&layout_of(primitive)),
+      layout_(std::move(layout)),
       committed_(true),
       name_(name) {}
 
@@ -136,8 +136,10 @@ const NamedDatatype named_datatypes[]{
 
 Datatype* Datatype::make_named(MPI_Datatype handle) {
     for (const NamedDatatype& row : named_datatypes) {
-        if (row.handle == handle) return new Datatype(handle, row.name, row.primitive);
+        if (row.handle == handle) return new Datatype(handle, row.name, &layout_of(row.primitive));
     }
+    if (handle == MPI_LB) return new Datatype(handle, "MPI_LB", datatypes::make_lower_bound_marker());
+    if (handle == MPI_UB) return new Datatype(handle, "MPI_UB", datatypes::make_upper_bound_marker());
     return nullptr;
 }
 

@@ -77,7 +77,7 @@ public:
     Attributes& attributes() { return attributes_; }
 
 private:
-    Datatype(MPI_Datatype handle, const char* name, datatypes::Primitive primitive);
+    Datatype(MPI_Datatype handle, const char* name, datatypes::LayoutRef layout);
 
     /// Null if mpi.h does not name `handle`.
     [[gnu::cold]] static Datatype* make_named(MPI_Datatype handle);

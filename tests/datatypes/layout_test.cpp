@@ -93,6 +93,25 @@ TEST_CASE("strided runs of every size are copied, through more than one staging 
     }
 }
 
+TEST_CASE("a marker sets one bound, also in layouts built on its struct, and the data sets the other") {
+    const LayoutRef lower = make_lower_bound_marker();
+    const LayoutRef upper = make_upper_bound_marker();
+    const auto bounds = [](const LayoutRef& layout) {
+        return std::pair(layout->lower_bound(), layout->lower_bound() + layout->extent());
+    };
+    using Bounds = std::pair<Count, Count>;
+    const LayoutRef both = make_struct({{-3, 1, lower.get()}, {0, 1, &ints}, {6, 1, upper.get()}});
+    CHECK(bounds(make_contiguous(2, *both)) == Bounds(-3, 15));
+
+    const LayoutRef cut = make_struct({{4, 3, &ints}, {9, 1, upper.get()}});
+    CHECK(bounds(cut) == Bounds(4, 9));
+    CHECK(bounds(make_struct({{0, 1, cut.get()}, {-8, 9, &ints}})) == Bounds(-8, 9));
+
+    const LayoutRef raised = make_struct({{0, 3, &ints}, {2, 1, lower.get()}});
+    CHECK(bounds(raised) == Bounds(2, 14));
+    CHECK(bounds(make_struct({{0, 1, raised.get()}, {-8, 1, &ints}, {18, 1, &ints}})) == Bounds(2, 22));
+}
+
 TEST_CASE("a layout names its primitive only if it has just one") {
     const Layout& pairs = layout_of(Primitive::int_int);
     CHECK(make_vector(3, 2, 40, pairs)->primitive() == Primitive::int_int);

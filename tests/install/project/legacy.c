@@ -28,6 +28,14 @@ static void check_datatypes(void) {
     check_bounds(type, 8, 24);
     MPI_Type_hvector(3, 1, -8, MPI_INT, &type);
     check_bounds(type, -16, 4);
+    types[1] = MPI_UB;
+    displacements[1] = 17;
+    MPI_Type_struct(2, lengths, displacements, types, &type);
+    check_bounds(type, 8, 17);
+    types[1] = MPI_LB;
+    displacements[1] = 0;
+    MPI_Type_struct(2, lengths, displacements, types, &type);
+    check_bounds(type, 0, 16);
     MPI_Address(lengths, &address);
     assert(address == (MPI_Aint)lengths);
 }

@@ -43,6 +43,20 @@ MPI_Datatype own_column(const World& world, MPI_Datatype element) {
 
 }  // namespace
 
+TEST_CASE("a member without data sets the bounds of a struct in the file too") {
+    const TestFile file;
+    file.view(0, MPI_BYTE, MPI_BYTE, "external32");
+    const int lengths[]{1, 2, 1};
+    const MPI_Aint displacements[]{-4, 0, 40};
+    const MPI_Datatype members[]{MPI_LB, MPI_LONG, MPI_UB};
+    MPI_Datatype marked = MPI_DATATYPE_NULL;
+    SUCCEEDS(MPI_Type_create_struct(3, lengths, displacements, members, &marked));
+    MPI_Aint extent = 0;
+    SUCCEEDS(MPI_File_get_type_extent(file, marked, &extent));
+    CHECK(extent == 44);
+    MPI_Type_free(&marked);
+}
+
 TEST_CASE("external32 stores a long in four bytes, the highest first") {
     const World world;
     constexpr int count = 10;
