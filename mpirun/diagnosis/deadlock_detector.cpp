@@ -104,8 +104,8 @@ void DeadlockDetector::check_standstill() {
     take_job_state(report, {{{0, static_cast<int>(host_of_rank_.size()) - 1}}});
 }
 
-void DeadlockDetector::take_job_state(JobStateHandler done, oob::RankSet expected) {
-    orders_.push_back({std::move(done), std::move(expected)});
+void DeadlockDetector::take_job_state(JobStateHandler done, oob::RankSet known_to_wait) {
+    orders_.push_back({std::move(done), std::move(known_to_wait)});
     if (orders_.size() == 1) begin_job_state();
 }
 
@@ -119,7 +119,7 @@ void DeadlockDetector::begin_job_state() {
         job_state_.hosts.push_back(hosts_[host_of_rank_[rank]]);
     }
     job_state_survey_ = evidence_.begin_survey();
-    handlers_.broadcast(Collect{job_state_survey_, orders_.front().expected});
+    handlers_.broadcast(Collect{job_state_survey_, orders_.front().known_to_wait});
     job_state_limit_.start(time_for_host_states, [this] { finish_job_state(); });
 }
 

@@ -33,12 +33,12 @@ public:
     void await_standstill(std::function<void(const std::string& report)> done);
 
     /// Calls `done` within some seconds, even if a host does not answer.
-    void take_job_state(JobStateHandler done, oob::RankSet expected = {});
+    void take_job_state(JobStateHandler done, oob::RankSet known_to_wait = {});
 
 private:
     struct Order {
         JobStateHandler done;
-        oob::RankSet expected;
+        oob::RankSet known_to_wait;
     };
 
     void note_progress();

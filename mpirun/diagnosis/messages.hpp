@@ -51,9 +51,9 @@ struct RankState {
 /// A survey that is also answered by HostState.
 struct Collect {
     std::uint64_t survey = 0;
-    /// They are known to wait, and get more time to answer than the others.
-    oob::RankSet expected;
-    static auto fields(auto& self) { return std::tie(self.survey, self.expected); }
+    /// The report rests on their answers to an earlier survey, which stand if they are too slow for this one.
+    oob::RankSet known_to_wait;
+    static auto fields(auto& self) { return std::tie(self.survey, self.known_to_wait); }
 };
 
 /// About all ranks of a host.

@@ -106,7 +106,6 @@ namespace {
 
 /// A sleeping rank answers at once, and one that polls within a tenth of a second.
 constexpr Seconds time_to_answer{0.3};
-constexpr Seconds further_time_if_expected{3};
 
 bool fits(const oob::Snapshot& snapshot, int job_size) {
     const auto valid_need = [&](const oob::Need& need) {
@@ -152,16 +151,11 @@ void SnapshotCollector::ask(int rank) {
 void SnapshotCollector::collect(Collect request) {
     Collection& collection = collection_.emplace(Collection{std::move(request)});
     for (const RankState& state : ranks_.list()) {
-        if (state.phase != RankState::Phase::using_mpi) continue;
-        if ((collection.silent[state.rank] = collection.request.expected.contains(state.rank))) ++collection.expected;
+        if (state.phase == RankState::Phase::using_mpi) collection.silent.insert(state.rank);
     }
     survey({collection.request.survey});
-    patience_.start(time_to_answer, [this] {
-        collection_->patience_is_over = true;
-        patience_.start(further_time_if_expected, [this] { conclude(); });
-        conclude_when_heard();
-    });
-    conclude_when_heard();
+    patience_.start(time_to_answer, [this] { conclude(); });
+    if (collection.silent.empty()) conclude();
 }
 
 void SnapshotCollector::hear(int rank, oob::Snapshot snapshot, int job_size) {
@@ -170,22 +164,21 @@ void SnapshotCollector::hear(int rank, oob::Snapshot snapshot, int job_size) {
     if (snapshot.survey == 0) return;
     unanswered_.erase(rank);
     if (snapshot.survey < latest_.number) ask(rank);
-    if (!collection_ || snapshot.survey < collection_->request.survey) return;
-    collection_->answers[rank] = std::move(snapshot);
-    if (const auto entry = collection_->silent.extract(rank); entry && entry.mapped()) --collection_->expected;
-    conclude_when_heard();
-}
-
-void SnapshotCollector::conclude_when_heard() {
-    if (collection_->silent.empty() || (collection_->patience_is_over && collection_->expected == 0)) conclude();
+    const oob::Snapshot& answer = latest_answers_[rank] = std::move(snapshot);
+    if (!collection_ || answer.survey < collection_->request.survey) return;
+    collection_->silent.erase(rank);
+    if (collection_->silent.empty()) conclude();
 }
 
 void SnapshotCollector::conclude() {
     patience_.cancel();
-    HostState host{collection_->request.survey, ranks_.list()};
+    const Collect& request = collection_->request;
+    HostState host{request.survey, ranks_.list()};
     for (RankState& state : host.ranks) {
-        auto answer = collection_->answers.extract(state.rank);
-        if (answer && state.phase == RankState::Phase::using_mpi) state.wait = std::move(answer.mapped());
+        const auto answer = latest_answers_.find(state.rank);
+        if (answer == latest_answers_.end() || state.phase != RankState::Phase::using_mpi) continue;
+        if (answer->second.survey >= request.survey || request.known_to_wait.contains(state.rank))
+            state.wait = answer->second;
     }
     collection_.reset();
     locating_.add([this, host = std::move(host)]() mutable {

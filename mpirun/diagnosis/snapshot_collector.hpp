@@ -52,15 +52,11 @@ public:
 private:
     struct Collection {
         Collect request;
-        /// The ranks that could answer and have not, and how many of those are expected to.
-        std::map<int, bool> silent;
-        std::size_t expected = 0;
-        bool patience_is_over = false;
-        std::map<int, oob::Snapshot> answers;
+        /// The ranks that could answer and have not.
+        std::set<int> silent;
     };
 
     void ask(int rank);
-    void conclude_when_heard();
     void conclude();
 
     EventLoop& loop_;
@@ -69,6 +65,7 @@ private:
     oob::Survey latest_;
     /// The ranks that have yet to answer a survey. They get no other meanwhile, so that none pile up.
     std::set<int> unanswered_;
+    std::map<int, oob::Snapshot> latest_answers_;
     std::optional<Collection> collection_;
     Timer patience_{loop_};
     Worker locating_;
