@@ -5,10 +5,12 @@
 //     ring_pair     the two rings of a channel, and their signalling
 //     waker         sleep without lost wake-ups
 //     single_copy   large buffers, straight from one process to the other
+//     autotuning    which way of copying is faster between these two cores
 #include <algorithm>
 #include <bit>
 
 #include "transports/registry.hpp"
+#include "transports/shm/autotuning.hpp"
 #include "transports/shm/ring_pair.hpp"
 #include "transports/shm/single_copy.hpp"
 
@@ -63,7 +65,7 @@ public:
         // The last line, and that of the next header, arrive while the others are written.
         prefetch_for_writing(room + data.size() - 1);
         prefetch_for_writing(room + data.size() - 1 + cache_line);
-        copy_bytes(room, data.data(), data.size());
+        stores_.copy(room, data.data(), data.size());
     }
 
     void commit() override {
@@ -77,7 +79,7 @@ public:
     }
 
     /// Uses idle time to speed up the next burst. Returns false when there is no more to do.
-    bool prepare() { return rings.claim_lines_for_next_time(); }
+    bool prepare() { return stores_.gains_from_claimed_lines() && rings.claim_lines_for_next_time(); }
 
     std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
         if (!single_copy_allowed_) return std::nullopt;
@@ -88,7 +90,11 @@ public:
 
     bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override {
         if (!single_copy_allowed_ || !single_copy.reaches_peer()) return false;
-        if (ring_can_win_ && SingleCopy::sender_waits(ticket) && buffer.size() <= limits().eager) return false;
+        if (ring_can_win_ && SingleCopy::sender_waits(ticket) &&
+            (buffer.size() <= limits().eager ||
+             !copy_selector.prefers_single_copy(buffer.size(), rings.bytes_read()))) {
+            return false;
+        }
         if (!single_copy.busy()) activity_.fetching.push_back(this);
         single_copy.fetch(ticket, buffer, transfer);
         return true;
@@ -115,6 +121,7 @@ public:
             rings.pop(*record);
         }
         rings.announce_room();
+        copy_selector.note_read(rings.bytes_read());
     }
 
     bool deliver() {
@@ -127,9 +134,11 @@ public:
     SingleCopy single_copy;
     Attention attention = Attention::none;
     bool heard_lately = false;
+    CopySelector copy_selector;
 
 private:
     Listener& listener_;
+    StoreSelector stores_;
     Activity& activity_;
     unsigned polls_at_last_frame_ = 0;
     bool single_copy_allowed_;
@@ -271,6 +280,7 @@ private:
             if (single_copy.busy()) {
                 ++i;
             } else {
+                activity_.fetching[i]->copy_selector.note_single_copies_done();
                 activity_.fetching.erase(activity_.fetching.begin() + static_cast<std::ptrdiff_t>(i));
             }
         }
