@@ -18,13 +18,16 @@ collectives::Blocks BlockArguments::checked(int number, std::vector<Buffer>& lis
     if (number == 0) return {};
     if (shape_ == Shape::equal) return equal_blocks(number);
     check_arrays();
-    list.reserve(number);
+    const datatypes::Layout* common =
+        shape_ == Shape::typed ? nullptr : &committed_datatype(type_, names_->datatype).layout();
+    list.resize(number);
     MPI_Count elements = 0;
     MPI_Count bytes = 0;
     for (int index = 0; index < number; ++index) {
-        list.push_back(block(index, shape_ == Shape::adjoining ? elements : displacements_[index]));
-        if (__builtin_add_overflow(elements, list.back().count, &elements) ||
-            __builtin_add_overflow(bytes, list.back().size(), &bytes)) {
+        const Buffer& next = list[index] =
+            block(index, shape_ == Shape::adjoining ? elements : displacements_[index], common);
+        if (__builtin_add_overflow(elements, next.count, &elements) ||
+            __builtin_add_overflow(bytes, next.size(), &bytes)) {
             fail(MPI_ERR_COUNT, "{} add up to more bytes than can be addressed", names_->count);
         }
     }
@@ -48,19 +51,19 @@ void BlockArguments::check_arrays() const {
     if (shape_ == Shape::typed && !types_) fail(MPI_ERR_ARG, "{} is a null pointer", names_->datatype);
 }
 
-Buffer BlockArguments::block(int index, MPI_Count displacement) const {
+Buffer BlockArguments::block(int index, MPI_Count displacement, const datatypes::Layout* common) const {
     const MPI_Count elements = counts_[index];
     if (elements < 0) fail(MPI_ERR_COUNT, "{}[{}] is {}, which is negative", names_->count, index, elements);
     // Programs leave the datatypes of empty blocks unset.
-    if (shape_ == Shape::typed && elements == 0) return collectives::no_data();
+    if (!common && elements == 0) return collectives::no_data();
 
-    MPI_Datatype type = shape_ == Shape::typed ? types_[index] : type_;
-    const MPI_Count unit = shape_ == Shape::typed ? 1 : committed_datatype(type, names_->datatype).layout().extent();
+    const datatypes::Layout& layout = common ? *common : committed_datatype(types_[index], names_->datatype).layout();
+    const MPI_Count unit = common ? common->extent() : 1;
     MPI_Count offset = 0;
     if (elements > 0 && address_ != MPI_IN_PLACE && __builtin_mul_overflow(displacement, unit, &offset)) {
         fail(MPI_ERR_ARG, "block {} of {} lies further off than can be addressed", index, names_->address);
     }
-    return buffer(datatypes::displace(static_cast<std::byte*>(const_cast<void*>(address_)), offset), elements, type,
+    return buffer(datatypes::displace(static_cast<std::byte*>(const_cast<void*>(address_)), offset), elements, layout,
                   *names_);
 }
 

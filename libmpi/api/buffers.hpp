@@ -22,18 +22,22 @@ struct BufferNames {
 /// Refuses an address in the first page, unless the buffer is empty or its datatype holds absolute addresses.
 [[gnu::noinline]] void check_low_address(Buffer buffer, const BufferNames& names);
 
-/// Refuses MPI_IN_PLACE; a call that allows it looks for it first.
-[[gnu::always_inline]] inline Buffer buffer(const void* address, MPI_Count elements, MPI_Datatype type,
+/// Refuses MPI_IN_PLACE; a call that allows it looks for it first. `elements` is not negative.
+[[gnu::always_inline]] inline Buffer buffer(const void* address, MPI_Count elements, const datatypes::Layout& layout,
                                             const BufferNames& names) {
-    // Programs pass the null datatype with no data, and other MPIs let them.
-    if (count(elements, names.count) == 0 && type == MPI_DATATYPE_NULL) type = MPI_BYTE;
-    Buffer result{static_cast<std::byte*>(const_cast<void*>(address)), elements,
-                  &committed_datatype(type, names.datatype).layout()};
-    if (MPI_Count bytes = 0; __builtin_mul_overflow(elements, static_cast<MPI_Count>(result.layout->size()), &bytes)) {
+    Buffer result{static_cast<std::byte*>(const_cast<void*>(address)), elements, &layout};
+    if (MPI_Count bytes = 0; __builtin_mul_overflow(elements, static_cast<MPI_Count>(layout.size()), &bytes)) {
         fail(MPI_ERR_COUNT, "{} is {}, which makes more bytes than can be addressed", names.count, elements);
     }
     if (handle_value(address) <= handle_value(MPI_BUFFER_AUTOMATIC)) check_low_address(result, names);
     return result;
+}
+
+[[gnu::always_inline]] inline Buffer buffer(const void* address, MPI_Count elements, MPI_Datatype type,
+                                            const BufferNames& names) {
+    // Programs pass the null datatype with no data, and other MPIs let them.
+    if (count(elements, names.count) == 0 && type == MPI_DATATYPE_NULL) type = MPI_BYTE;
+    return buffer(address, elements, committed_datatype(type, names.datatype).layout(), names);
 }
 
 /// A buffer as the user gave it, for a body that decides whether and when it is checked.
@@ -113,7 +117,9 @@ private:
 
     collectives::Blocks equal_blocks(int number) const;
     void check_arrays() const;
-    Buffer block(int index, MPI_Count displacement) const;
+    /// `common` is the layout of all blocks, or null if each has its own.
+    [[gnu::always_inline]] inline Buffer block(int index, MPI_Count displacement,
+                                               const datatypes::Layout* common) const;
 
     Shape shape_;
     const BufferNames* names_;

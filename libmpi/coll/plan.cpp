@@ -56,7 +56,10 @@ void Plan::look_closely_for_overlap() {
 }
 
 void Plan::keep_layouts_of(const collectives::Blocks& blocks) {
-    for (int index = 0; index < (blocks.is_listed() ? blocks.number() : 1); ++index) keep_layout_of(blocks[index]);
+    keep_layout_of(blocks[0]);
+    for (int index = 1; blocks.is_listed() && index < blocks.number(); ++index) {
+        if (blocks[index].layout != blocks[index - 1].layout) keep_layout_of(blocks[index]);
+    }
 }
 
 }  // namespace minimpi::coll
