@@ -50,10 +50,10 @@ bool is_thread_level(int value);
 int thread_level(int value, const char* name);
 rma::LockType lock_type(int value, const char* name);
 
-/// A rank of `group`, and none of the special values.
-inline int rank_in(const Group& group, int rank, const char* name, int code = MPI_ERR_RANK) {
-    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(group.size())) {
-        fail(code, "{} is {}, but the ranks go from 0 to {}", name, rank, group.size() - 1);
+/// A rank of a group or window, and none of the special values.
+inline int rank_in(const auto& members, int rank, const char* name, int code = MPI_ERR_RANK) {
+    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(members.size())) {
+        fail(code, "{} is {}, but the ranks go from 0 to {}", name, rank, members.size() - 1);
     }
     return rank;
 }
@@ -67,7 +67,7 @@ inline int source(int rank, const Communicator& comm, const char* name) {
 }
 
 inline int target(int rank, const rma::Window& window, const char* name) {
-    return rank == MPI_PROC_NULL ? rank : rank_in(window.group(), rank, name);
+    return rank == MPI_PROC_NULL ? rank : rank_in(window, rank, name);
 }
 
 // Handles.

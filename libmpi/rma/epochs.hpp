@@ -79,7 +79,7 @@ public:
     /// Completes operations at the origin, or also at the target.
     void flush(int rank, CompletedAt where) {
         require_locked(rank);
-        if (!memory_.segment(rank).direct()) return flush_remote(rank, where);
+        if (!all_direct_ && !memory_.segment(rank).direct()) return flush_remote(rank, where);
         complete_direct(where);
         poll();
     }

@@ -39,7 +39,8 @@ public:
     /// Null for a null, freed or garbage handle.
     static Window* find(MPI_Win handle) { return find_user_made(handle); }
 
-    Group& group() const { return group_; }
+    Group& group() const { return comm_->local_group(); }
+    int size() const { return size_; }
     WindowMemory& memory() { return memory_; }
     Epochs& epochs() { return epochs_; }
 
@@ -88,7 +89,8 @@ private:
 
     /// Keeps the window's messages and barriers apart from all others.
     const Ref<Communicator> comm_;
-    Group& group_ = comm_->local_group();
+    /// Of the group. Every operation checks its target against it.
+    const int size_ = comm_->size();
     PredefinedAttributes predefined_;
     WindowMemory memory_;
     Messenger messenger_{*comm_};
