@@ -64,7 +64,7 @@ union NativeDescriptor {
     bool is_gnu() const { return gnu.element_size >> 40 == 0; }
 };
 
-bool is_contiguous(const auto* array) {
+[[gnu::noinline]] bool has_no_gaps(const auto* array) {
     // Programs pass an array that is not allocated where the buffer does not count. Its bounds are garbage.
     if (!array->base) return true;
     auto expected = static_cast<std::ptrdiff_t>(array->element_size);
@@ -78,7 +78,14 @@ bool is_contiguous(const auto* array) {
     return contiguous || array->element_size == 0;
 }
 
-inline bool is_contiguous(const NativeDescriptor* array) {
+/// Sees a scalar and a plain vector in line.
+[[gnu::always_inline]] inline bool is_contiguous(const auto* array) {
+    if (array->rank == 0) return true;
+    if (array->rank == 1 && array->dimension(0).stride == static_cast<std::ptrdiff_t>(array->element_size)) return true;
+    return has_no_gaps(array);
+}
+
+[[gnu::always_inline]] inline bool is_contiguous(const NativeDescriptor* array) {
     return array->is_gnu() ? is_contiguous(&array->gnu) : is_contiguous(&array->flang);
 }
 

@@ -116,18 +116,22 @@ class SectionEntry:
         head = call(f"MINIMPI_FORTRAN void {symbol}", declared + trailing(function), " {")
         bases = {each.name: f"{each.name}->base" for each in self.buffers}
         if not self.reads_past_first_element():
-            return "\n".join([head, self.inner_call("", bases, 4), "}"])
+            return "\n".join([head, self.forward(self.inner, bases, 4), "}"])
         condition = " && ".join(f"is_contiguous({each.name})" for each in self.buffers)
-        usual = [f"    if ({condition}) {{", self.inner_call("return ", bases, 8), "    }"]
-        return "\n".join([head, *usual, *self.with_gaps(), "}"])
+        # A function of its own keeps the large frame out of the usual way.
+        staged = f"{symbol.lower().strip('_')}_with_gaps"
+        lines = [call(f"[[gnu::noinline]] static void {staged}", declared + trailing(function), " {")]
+        lines += [*self.with_gaps(), "}", head]
+        lines += [f"    if ({condition}) {{", self.forward(f"return {self.inner}", bases, 8), "    }"]
+        return "\n".join([*lines, self.forward(staged, {}, 4), "}"])
 
     def reads_past_first_element(self) -> bool:
         return any(each.arguments or procedures.is_memory(each) for each in self.buffers)
 
-    def inner_call(self, prefix: str, replaced: dict[str, str], indent: int) -> str:
+    def forward(self, callee: str, replaced: dict[str, str], indent: int) -> str:
         names = [each.name for each in self.function.parameters]
         names += [each.rpartition(" ")[2] for each in trailing(self.function)]
-        return call(prefix + self.inner, [replaced.get(name, name) for name in names], ";", indent)
+        return call(callee, [replaced.get(name, name) for name in names], ";", indent)
 
     def with_gaps(self) -> list[str]:
         function = self.function
@@ -145,7 +149,7 @@ class SectionEntry:
                 replaced.update({name: field.format(buffer.name) for name, field in fields.items()})
             else:
                 replaced[buffer.name] = f"c_{buffer.name}"
-        lines += ["    if (sections.accepted()) {", self.inner_call("", replaced, 8), "    }"]
+        lines += ["    if (sections.accepted()) {", self.forward(self.inner, replaced, 8), "    }"]
         return [*lines, f"    give(ierror, sections.finish({'request' if by_request else ''}));"]
 
     def owner(self) -> str:
