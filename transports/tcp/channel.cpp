@@ -82,7 +82,8 @@ namespace {
 
 /// An eager message is copied for replay, which up to here costs less than waiting for its acknowledgement.
 constexpr std::size_t longest_eager = 192 * KiB;
-/// Beyond 512 KiB a round trip hardly counts. A pushed buffer stays on one lane.
+/// Without push, a ping-pong of 256 KiB takes over a quarter longer; beyond 512 KiB a round trip hardly counts. A
+/// pushed buffer stays on one lane.
 constexpr Channel::Limits one_lane_limits{longest_frame, longest_eager, 512 * KiB};
 constexpr Channel::Limits striped_limits{longest_frame, longest_eager, longest_eager};
 constexpr Session::Sizes one_lane_sizes{2 * MiB, 1 * MiB};
