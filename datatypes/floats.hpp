@@ -1,6 +1,7 @@
 // Floating-point formats that need more care than float and double.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -26,7 +27,7 @@ template <class T>
     std::memset(to + used, 0, sizeof value - used);
 }
 
-/// IEEE 754 binary16, computed as a float.
+/// IEEE 754 binary16, computed as a float. It needs nothing of libm, which every rank would have to load.
 class Float16 {
 public:
     Float16() = default;
@@ -39,9 +40,9 @@ public:
         const int fraction = bits_ & (hidden_bit - 1);
         float magnitude = fraction == 0 ? INFINITY : NAN;
         if (exponent == 0) {
-            magnitude = std::ldexp(static_cast<float>(fraction), least_exponent);
+            magnitude = static_cast<float>(fraction) * power_of_two(least_exponent);
         } else if ((bits_ & infinity) != infinity) {
-            magnitude = std::ldexp(static_cast<float>(hidden_bit + fraction), least_exponent + exponent - 1);
+            magnitude = static_cast<float>(hidden_bit + fraction) * power_of_two(least_exponent + exponent - 1);
         }
         return (bits_ & sign) != 0 ? -magnitude : magnitude;
     }
@@ -54,13 +55,18 @@ private:
     static constexpr int hidden_bit = 1 << fraction_bits;
     static constexpr int least_exponent = -24;  // of the smallest positive number
 
+    // These three are for normal floats, which have 23 bits of fraction and an exponent with a bias of 127.
+    static float power_of_two(int exponent) { return std::bit_cast<float>((exponent + 127) << 23); }
+    static int exponent_of(float positive) { return (std::bit_cast<int>(positive) >> 23) - 127; }
+    static int nearest_integer(float positive) { return static_cast<int>(positive + 0x1p23F - 0x1p23F); }
+
     static int encode(float value) {
         const float magnitude = std::fabs(value);
         if (std::isnan(value)) return not_a_number;
         if (magnitude >= 0x1p16F) return infinity;
-        const int last_place = magnitude < 0x1p-14F ? least_exponent : std::ilogb(magnitude) - fraction_bits;
+        const int last_place = magnitude < 0x1p-14F ? least_exponent : exponent_of(magnitude) - fraction_bits;
         // The hidden bit, and a carry out of rounding, count into the exponent.
-        const auto significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, -last_place)));
+        const int significand = nearest_integer(magnitude * power_of_two(-last_place));
         return ((last_place - least_exponent) << fraction_bits) + significand;
     }
 

@@ -1,7 +1,6 @@
 #include "libmpi/comm/topology.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "libmpi/core/error.hpp"
@@ -75,6 +74,16 @@ std::vector<int> Cartesian::slice(std::span<const int> remains) const {
 
 namespace {
 
+/// Rounded down. Both arguments are positive.
+int root_of(int number, std::size_t degree) {
+    if (degree == 1) return number;
+    for (int root = 1;; ++root) {
+        int rest = number;
+        for (std::size_t step = 0; step < degree && rest > 0; ++step) rest /= root + 1;
+        if (rest == 0) return root;
+    }
+}
+
 /// Tries the factorizations in lexicographic order, and skips those that must spread wider than the best so far.
 class FactorSearch {
 public:
@@ -99,12 +108,11 @@ private:
         if (left == 0) return;
 
         // The next factor is at least the geometric mean of what is left, and the last one at most.
-        constexpr double rounding = 1e-6;
-        const double mean = std::pow(rest, 1.0 / static_cast<double>(left));
+        const int mean = root_of(rest, left);
         const int largest = chosen_.empty() ? rest : std::min(rest, chosen_.back());
-        for (auto next = std::ranges::lower_bound(divisors_, mean - rounding); next != divisors_.end(); ++next) {
+        for (auto next = std::ranges::lower_bound(divisors_, mean); next != divisors_.end(); ++next) {
             const int first = chosen_.empty() ? *next : chosen_.front();
-            if (*next > largest || first - static_cast<int>(mean + rounding) > best_spread_) break;
+            if (*next > largest || first - mean > best_spread_) break;
             if (*next == 1 || rest % *next != 0) continue;
             chosen_.push_back(*next);
             extend(rest / *next);
