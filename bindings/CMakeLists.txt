@@ -25,6 +25,15 @@ file(CREATE_LINK libmpi_abi.so.1 ${MINIMPI_LIB_DIR}/libmpi.so SYMBOLIC)
 install(TARGETS mpi_abi LIBRARY DESTINATION lib)
 install(FILES ${MINIMPI_LIB_DIR}/libmpi.so DESTINATION lib)
 
+# Not every linker can add to its own script.
+include(CheckLinkerFlag)
+set(code_order ${CMAKE_CURRENT_SOURCE_DIR}/c/code_order.ld)
+check_linker_flag(CXX "LINKER:-T,${code_order}" MINIMPI_ORDERS_CODE)
+if(MINIMPI_ORDERS_CODE)
+    target_link_options(mpi_abi PRIVATE "LINKER:-T,${code_order}")
+    set_property(TARGET mpi_abi APPEND PROPERTY LINK_DEPENDS ${code_order})
+endif()
+
 # It is static, so that a program that uses it still needs only the standard ABI to run. The wrappers name it.
 add_library(mpi_legacy STATIC c/legacy.c)
 target_link_libraries(mpi_legacy PRIVATE minimpi_header)

@@ -142,7 +142,7 @@ protected:
     static engine::Send* sending() { return nullptr; }
     engine::Receive* receiving() { return &receive; }
 
-    void start() override { communicator().engine().start(receive, completion); }
+    [[gnu::always_inline]] void start() override { communicator().engine().start(receive, completion); }
     void cancel(engine::Engine& engine) override { engine.cancel(receive); }
     void report(MPI_Status* status) override { report_receive(receive, status); }
     void explain(Needs& needs) const override { needs.receive(receive, communicator()); }

@@ -30,7 +30,7 @@ public:
         return room;
     }
 
-    void commit(RecordKind kind) {
+    [[gnu::always_inline]] void commit(RecordKind kind) {
         writer_.commit(kind);
         // The reader fences too, before it sleeps and before it stops polling this ring.
         const bool asleep = waker_.fence_for(peer_mailbox_);
