@@ -47,10 +47,12 @@ void Executor::start(engine::Completion& whole) try {
 Task Executor::drive() {
     ++whole_->pending;
     try {
-        SegmentLock lock(engine_, series(), steps_, uses_host());
-        co_await collectives::AllMessages{*this};
-        if (uses_host() && !series().host()) co_await agree_on_host();
-        co_await run_algorithm(uses_host() ? *series().host() : collectives::HostTerms{});
+        Series& calls = series();
+        const bool with_host = uses_host();
+        SegmentLock lock(engine_, calls, steps_, with_host);
+        if (!steps_.done()) co_await collectives::AllMessages{*this};
+        if (with_host && !calls.host()) co_await agree_on_host();
+        co_await run_algorithm(with_host ? *calls.host() : collectives::HostTerms{});
     } catch (...) {
         note_failure();
     }

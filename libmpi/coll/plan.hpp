@@ -40,7 +40,7 @@ struct Plan : collectives::Collective {
     /// The same, in fewer steps, for a reduction whose two sides have one count and layout, or are empty.
     void look_for_overlap_of_vectors() {
         const auto distance = static_cast<std::intptr_t>(handle_value(receive.base) - handle_value(send.base));
-        const datatypes::Count span = send.count * std::abs(send.layout->extent()) + send.layout->true_extent();
+        const datatypes::Count span = (send.count - 1) * std::abs(send.layout->extent()) + send.layout->true_extent();
         if (std::abs(distance) < span) look_for_overlap();
     }
 
