@@ -33,12 +33,12 @@ void* EnvelopeIndex::oldest(const Envelope& key) const {
     return entry ? entry->item : nullptr;
 }
 
-std::size_t EnvelopeIndex::home_of(const Envelope& key) const {
+[[gnu::always_inline]] inline std::size_t EnvelopeIndex::home_of(const Envelope& key) const {
     const std::uint64_t source = static_cast<std::uint32_t>(key.source);
     return mix(key.context, source << 32 | static_cast<std::uint32_t>(key.tag)) & (slots_.size() - 1);
 }
 
-std::size_t EnvelopeIndex::position_of(const Envelope& key) const {
+[[gnu::always_inline]] inline std::size_t EnvelopeIndex::position_of(const Envelope& key) const {
     std::size_t position = home_of(key);
     while (!slots_[position].queue.empty() && slots_[position].key != key) {
         position = (position + 1) & (slots_.size() - 1);
