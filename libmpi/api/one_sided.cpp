@@ -119,10 +119,11 @@ Buffer element_at(const void* address, const datatypes::Layout& layout, const ch
 void fetch_and_op(const void* origin_addr, void* result_addr, const Datatype& type, int rank, MPI_Aint displacement,
                   MPI_Op op, rma::Window& window) {
     const datatypes::Layout& layout = single_element(type);
-    TargetPlace place{rank, displacement, 1, &layout};
+    // Made for each use, since GCC copies a variable through memory, which stalls.
+    const auto place = [&] { return TargetPlace{rank, displacement, 1, &layout}; };
     const auto start = [&](const Buffer* operand) {
         Buffer result = element_at(result_addr, layout, "result_addr");
-        window.start({place, checked_update(op, place, operand), /*atomic=*/true, layout.size(), operand, &result});
+        window.start({place(), checked_update(op, place(), operand), /*atomic=*/true, layout.size(), operand, &result});
     };
     if (op == MPI_NO_OP) return start(nullptr);
     Buffer data = element_at(origin_addr, layout, "origin_addr");
