@@ -39,7 +39,7 @@ struct Block {
 /// A tree with basic elements as leaves. An inner node is a list of blocks, or one block repeated at a stride, so a
 /// layout takes as much memory as the arguments that described it. Layouts never change, and keep their parts alive.
 /// constructors.hpp makes them.
-class Layout : public RefCounted {
+class Layout : public AtomicallyRefCounted {
 public:
     struct Description {
         std::size_t size = 0;
@@ -92,7 +92,7 @@ public:
 
 protected:
     constexpr Layout(const Description& description, bool pinned)
-        : RefCounted(pinned),
+        : AtomicallyRefCounted(pinned),
           dense_(description.size == 0 ||
                  (description.contiguous && description.extent == static_cast<Count>(description.size))),
           description_(description) {}

@@ -1,6 +1,6 @@
 // Recycles small blocks, so that requests, messages and coroutine frames cost no call of malloc.
 //
-// Not thread-safe: only the holder of the library's lock may use it.
+// Only the holder of one of the library's locks may use it. A block may be freed under another than it came from.
 #pragma once
 
 #include <array>
@@ -27,12 +27,17 @@ struct FreeList {
 };
 
 /// Indexed by size in granules.
-inline constinit std::array<FreeList, 33> free_lists{};
+using FreeLists = std::array<FreeList, 33>;
+
+inline constinit FreeLists common_free_lists{};
+/// Those that this thread's lock guards.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local FreeLists* free_lists = &common_free_lists;
 
 inline void* allocate(std::size_t size) {
     const std::size_t granules = (size + granule - 1) / granule;
-    if (granules >= free_lists.size() || !free_lists[granules].first) return ::operator new(granules* granule);
-    FreeList& list = free_lists[granules];
+    FreeLists& lists = *free_lists;
+    if (granules >= lists.size() || !lists[granules].first) return ::operator new(granules* granule);
+    FreeList& list = lists[granules];
     FreeBlock* block = list.first;
     list = {block->next, list.bytes - granules * granule};
     return block;
@@ -41,10 +46,11 @@ inline void* allocate(std::size_t size) {
 /// `size` is what `allocate` was given.
 inline void deallocate(void* block, std::size_t size) {
     const std::size_t granules = (size + granule - 1) / granule;
-    if (granules >= free_lists.size() || free_lists[granules].bytes + size > bytes_kept_per_size) {
+    FreeLists& lists = *free_lists;
+    if (granules >= lists.size() || lists[granules].bytes + size > bytes_kept_per_size) {
         return ::operator delete(block);
     }
-    FreeList& list = free_lists[granules];
+    FreeList& list = lists[granules];
     list = {new (block) FreeBlock{list.first}, list.bytes + granules* granule};
 }
 

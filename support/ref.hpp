@@ -1,12 +1,14 @@
-// Shared ownership without atomics, for objects that only the holder of the library's lock touches.
+// Shared ownership, with the count in the object.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <utility>
 
 namespace minimpi {
 
-/// Base of objects that Ref can own. An object with static storage calls `pin()` once and is never deleted.
+/// Base of objects that Ref can own, and whose count one lock guards. An object with static storage calls `pin()` once
+/// and is never deleted.
 class RefCounted {
 public:
     RefCounted(const RefCounted&) = delete;
@@ -27,7 +29,35 @@ private:
     template <class T>
     friend class Ref;
 
+    void add_reference() const { ++references_; }
+    /// Returns whether it was the last.
+    bool drop_reference() const { return --references_ == 0; }
+
     mutable std::size_t references_ = 0;
+};
+
+/// The same for objects that threads share under different locks. A pinned one is never written to.
+class AtomicallyRefCounted {
+public:
+    AtomicallyRefCounted(const AtomicallyRefCounted&) = delete;
+    AtomicallyRefCounted& operator=(const AtomicallyRefCounted&) = delete;
+
+protected:
+    constexpr explicit AtomicallyRefCounted(bool pinned) : pinned_(pinned) {}
+    ~AtomicallyRefCounted() = default;
+
+private:
+    template <class T>
+    friend class Ref;
+
+    // Relaxed, as the caller has a reference already. Dropping orders every owner's use before the deletion.
+    void add_reference() const {
+        if (!pinned_) references_.fetch_add(1, std::memory_order_relaxed);
+    }
+    bool drop_reference() const { return !pinned_ && references_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+
+    mutable std::atomic<std::size_t> references_{0};
+    bool pinned_;
 };
 
 template <class T>
@@ -36,7 +66,7 @@ public:
     constexpr Ref() = default;
     /// The count is in the object, so any pointer to it can become another owner.
     Ref(T* object) : object_(object) {
-        if (object_) ++object_->references_;
+        if (object_) object_->add_reference();
     }
     Ref(const Ref& other) : Ref(other.object_) {}
     template <class Derived>
@@ -47,7 +77,7 @@ public:
         return *this;
     }
     ~Ref() {
-        if (object_ && --object_->references_ == 0) destroy(object_);
+        if (object_ && object_->drop_reference()) destroy(object_);
     }
 
     T* get() const { return object_; }

@@ -37,6 +37,13 @@ std::size_t parse_tree_width(std::string_view value) {
     return static_cast<std::size_t>(std::max<std::int64_t>(*width, 0));
 }
 
+std::optional<int> parse_vcis(std::string_view value) {
+    if (value.empty()) return std::nullopt;
+    const std::int64_t count = parse_integer(value).value_or(-1);
+    if (count < 0 || count > Settings::most_vcis) throw std::invalid_argument("a number from 0 to 16");
+    return static_cast<int>(count);
+}
+
 std::vector<std::string> parse_list(std::string_view value) { return split(value, ", "); }
 
 PortRange parse_ports(std::string_view value) {
@@ -77,6 +84,10 @@ constexpr std::array table{
             into<&Settings::single_copy, parse_switch>},
     Setting{"MINIMPI_PRECONNECT", "off", "Connect to every rank in MPI_Init rather than on first use.",
             into<&Settings::preconnect, parse_switch>},
+    Setting{"MINIMPI_VCIS", "",
+            "Under MPI_THREAD_MULTIPLE, on how many communicators within a host a rank's threads can send and receive "
+            "at once, up to 16. Empty: four for each CPU of its share, and none where ranks outnumber CPUs.",
+            into<&Settings::vcis, parse_vcis>},
     Setting{"MINIMPI_NETWORK_TIMEOUT", "30", "Seconds for which a host may be unreachable before the job is ended.",
             into<&Settings::network_timeout, parse_seconds>},
     Setting{"MINIMPI_CONNECT_TIMEOUT", "60", "Seconds for which MPI_Comm_connect waits for the server to accept.",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -18,9 +19,12 @@ struct PortRange {
 
 /// Each member is described by its row in `setting_table()`.
 struct Settings {
+    static constexpr int most_vcis = 16;
+
     std::vector<std::string> transports;
     bool single_copy{};
     bool preconnect{};
+    std::optional<int> vcis;
     double network_timeout{};
     double connect_timeout{};
     double join_timeout{};

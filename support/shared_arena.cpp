@@ -87,13 +87,15 @@ private:
 namespace {
 
 /// Whole pages, of which only those in use cost memory.
-constexpr std::size_t header_size = MiB;
+constexpr std::size_t header_size = MiB + 64 * KiB;
 
 }  // namespace
 
 struct SharedArena::Header {
     // Relaxed ordering is enough: they are numbers that publish no other memory.
-    std::atomic<Offset> common_region;
+    std::array<std::atomic<Offset>, 32> common_regions;
+    /// One more than the number; 0 until it is settled.
+    std::atomic<int> common_number;
     std::atomic<int> tally;
 
     /// Of what follows the header.
@@ -119,13 +121,20 @@ SharedArena::Offset SharedArena::allocate(std::size_t size) {
     return header_size + start;
 }
 
-SharedArena::Offset SharedArena::common_region(std::size_t size) {
-    Offset agreed = header().common_region.load(std::memory_order_relaxed);
+SharedArena::Offset SharedArena::common_region(std::size_t size, std::size_t index) {
+    std::atomic<Offset>& region = header().common_regions.at(index);
+    Offset agreed = region.load(std::memory_order_relaxed);
     if (agreed != 0) return agreed;
     const Offset proposed = allocate(size);
-    if (header().common_region.compare_exchange_strong(agreed, proposed, std::memory_order_relaxed)) return proposed;
+    if (region.compare_exchange_strong(agreed, proposed, std::memory_order_relaxed)) return proposed;
     release(proposed, size);
     return agreed;
+}
+
+int SharedArena::common_number(int proposal) {
+    int agreed = 0;
+    const bool first = header().common_number.compare_exchange_strong(agreed, proposal + 1, std::memory_order_relaxed);
+    return first ? proposal : agreed - 1;
 }
 
 void SharedArena::release(Offset region, std::size_t size) {

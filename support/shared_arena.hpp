@@ -23,8 +23,11 @@ public:
     /// Throws std::system_error.
     Offset allocate(std::size_t size);
 
-    /// The one region that all ranks of the host find without talking to each other. All must give the same size.
-    Offset common_region(std::size_t size);
+    /// One of 32 regions that all ranks of the host find without talking to each other. All must give the same size.
+    Offset common_region(std::size_t size, std::size_t index = 0);
+
+    /// Returns what the first rank of the host to call this has proposed, which is not negative.
+    int common_number(int proposal);
 
     /// Throws std::system_error.
     Mapping map(Offset region, std::size_t size) const { return {file_.get(), region, size}; }

@@ -60,6 +60,8 @@ struct Setup {
     Directory& directory;
     /// Whether the neighbours outnumber their CPUs, so that a peer seldom runs at the same time as this process.
     bool oversubscribed = false;
+    /// A process may have several `self` and `shm` transports. Each reaches those with the same number.
+    std::size_t instance = 0;
 
     /// Whether the user has named this transport, and not merely left it in.
     bool asks_for(std::string_view transport) const {

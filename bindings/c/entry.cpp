@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <new>
+#include <optional>
 
 #include "datatypes/constructors.hpp"
 #include "libmpi/api/arguments.hpp"
@@ -41,6 +42,17 @@ ErrorRoute route_for(MPI_File fh) {
     return found ? found->error_route() : ErrorRoute{io::File::default_error_handler(), MPI_FILE_NULL};
 }
 
+lock::Scope ScopeOfRequests::operator()() const {
+    std::optional<lock::Scope> common;
+    for (int index = 0; requests && index < count; ++index) {
+        if (requests[index] == MPI_REQUEST_NULL) continue;
+        const lock::Scope own = RequestTables::scope_of(handle_value(requests[index]));
+        if (common.value_or(own) != own) return lock::whole;
+        common = own;
+    }
+    return common.value_or(lock::scope());
+}
+
 struct Failure {
     int code;
     std::string detail;
@@ -48,6 +60,7 @@ struct Failure {
 };
 
 Failure* record_failure(const std::exception& exception) {
+    lock::widen();
     auto* failure = new Failure{MPI_ERR_OTHER, exception.what(), {}};
     if (const auto* error = dynamic_cast<const Error*>(&exception)) failure->code = error->code();
     if (const auto* routed = dynamic_cast<const RoutedError*>(&exception)) failure->route = routed->route;

@@ -11,6 +11,7 @@
 #include <exception>
 
 #include "bindings/c/for_bindings.hpp"
+#include "libmpi/comm/communicator.hpp"
 #include "libmpi/objects/error_handler.hpp"
 #include "libmpi/runtime/call.hpp"
 #include "support/function_ref.hpp"
@@ -54,6 +55,28 @@ ErrorRoute route_for(FirstHandler given);
 /// Here that place is the handler of MPI_FILE_NULL.
 ErrorRoute route_for(MPI_File fh);
 
+// The lock that a `parallel` call needs, from arguments that are not checked yet.
+
+struct ScopeOfCommunicator {
+    MPI_Comm comm;
+
+    lock::Scope operator()() const {
+        const Communicator* found = Communicator::find(comm);
+        return found ? found->vci().number() : lock::whole;
+    }
+};
+
+struct ScopeOfRequests {
+    const MPI_Request* requests;
+    int count;
+
+    lock::Scope operator()() const;
+};
+
+struct AnyScope {
+    lock::Scope operator()() const { return lock::scope(); }
+};
+
 /// An exception, kept past its catch block, since a user's handler may throw or jump out of the library.
 struct Failure;
 [[gnu::cold, gnu::noinline]] Failure* record_failure(const std::exception& exception);
@@ -62,9 +85,10 @@ struct Failure;
 [[gnu::cold, gnu::noinline]] int raise(Failure* failure, const ErrorRoute& route);
 
 /// Runs `body` as an MPI call, and returns MPI_SUCCESS, or raises what it throws on the error handler of `handle`.
+/// For `scope_needed`, see `Call`.
 template <class Handle, class Body>
-[[gnu::always_inline]] inline int guard(CallSite site, Handle handle, Body body) {
-    const Call call(site);
+[[gnu::always_inline]] inline int guard(CallSite site, Handle handle, Body body, auto... scope_needed) {
+    const Call call(site, scope_needed...);
     Failure* failure = nullptr;
     try {
         body();

@@ -121,7 +121,18 @@ class Entry:
         work = self.run_collective(arguments) if "collective" in function.attributes else self.run_body(arguments)
         site = f'CALL_OF("{function.name}")' if function.form == "fortran" else "THIS_CALL"
         guard = f"    return guard({site}, {self.route()}, [&] {{"
-        return [*self.constants, guard, *self.checks, *work, *self.afterwards, "    });"]
+        scope = f", {self.scope()}" if "parallel" in function.attributes else ""
+        return [*self.constants, guard, *self.checks, *work, *self.afterwards, f"    }}{scope});"]
+
+    def scope(self) -> str:
+        """The lock that a parallel call needs: that of its communicator or of its requests, or else any."""
+        if self.function.parameter("comm"):
+            return "ScopeOfCommunicator{comm}"
+        for each in self.function.parameters:
+            if each.kind.name == "request":
+                address = each.name if each.length or each.direction != "in" else f"&{each.name}"
+                return f"ScopeOfRequests{{{address}, {each.length or 1}}}"
+        return "AnyScope{}"
 
     def body(self) -> str:
         """Qualified, since a parameter may have the same name."""

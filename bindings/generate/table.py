@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from .kinds import IMPLIED_LENGTHS, KINDS, Kind
 
-ATTRIBUTES = frozenset({"big", "collective", "fast", "unguarded", "by_hand", "file_errors", "variadic"})
+ATTRIBUTES = frozenset({"big", "collective", "fast", "parallel", "unguarded", "by_hand", "file_errors", "variadic"})
 
 _ROW = re.compile(
     r"(?P<name>MPIX?_\w+)\((?P<parameters>(?:[^()]|\([^()]*\))*)\)(?P<attributes>(?: (?!returns )\w+)*)"

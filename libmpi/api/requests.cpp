@@ -98,6 +98,7 @@ void startall(Requests handles) {
         try {
             start(handle);
         } catch (const Error& error) {
+            lock::widen();
             const Request* failed = Request::find(handle);
             throw RoutedError(error, failed ? failed->error_route() : ErrorRoute{});
         }

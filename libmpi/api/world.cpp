@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 4> thread_level_names{"MPI_THREAD_SINGLE"
 
 constinit int open_sessions = 0;
 
-void join_job() {
+void join_job(bool threads_wanted) {
     Process& process = Process::retain();
     tools::serve_address_sanitizer(process);
     tools::serve_thread_sanitizer(process);
@@ -33,6 +33,7 @@ void join_job() {
     tools::start_checker(process);
     tools::start_tracer(process);
     tools::start_profiler(process);
+    process.agree_on_vcis(threads_wanted);
 }
 
 const Observers& observers() { return Process::current().engine().observers(); }
@@ -45,7 +46,7 @@ Ref<Session> open_session(const Info& info, Ref<ErrorHandler> handler) {
         fail(MPI_ERR_INFO_VALUE, "the info key thread_level is {}, which is no level such as MPI_THREAD_MULTIPLE",
              quote(*level));
     }
-    join_job();
+    join_job(!level || *level == thread_level_names.back());
     ++open_sessions;
     Process::current().add_threaded_user();
     return make_ref<Session>(std::move(handler));
@@ -90,7 +91,7 @@ void initialize(int thread_level) {
 
     // Another thread is likely to revoke the bias, and the transports may start threads.
     if (thread_level == MPI_THREAD_SERIALIZED) membarrier::prepare_to_fence_threads();
-    join_job();
+    join_job(thread_level == MPI_THREAD_MULTIPLE);
     // Requests that the user never completed may still refer to them after MPI_Finalize.
     static Immortal<Communicator> world(MPI_COMM_WORLD, group_of(Process::current(), ProcessSet::world),
                                         "MPI_COMM_WORLD");

@@ -35,12 +35,14 @@ Ref<Info> CommunicatorHints::report() const {
     return info;
 }
 
-Communicator::Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler)
+Communicator::Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler,
+                           std::uint64_t turn)
     : Domain(context),
       error_handler(std::move(handler)),
       local_(std::move(local)),
       remote_(std::move(remote)),
-      engine_(process().engine()) {}
+      engine_(process().engine()),
+      turn_(turn) {}
 
 Communicator::Communicator(MPI_Comm predefined, const Ref<Group>& group, const char* predefined_name)
     : Object(static_cast<std::uint32_t>(handle_value(predefined))),
@@ -50,6 +52,12 @@ Communicator::Communicator(MPI_Comm predefined, const Ref<Group>& group, const c
       local_(group),
       remote_(group),
       engine_(process().engine()) {}
+
+engine::Vci& Communicator::choose_vci() const {
+    return process().vci_for(local_->members(), remote_->members(), turn_);
+}
+
+engine::Peer& Communicator::meet(int rank) const { return *(peers_[rank] = &vci_.peer(remote_->members()[rank])); }
 
 std::string Communicator::printable_name() const {
     if (name.empty()) return text("an unnamed communicator of {}", size());

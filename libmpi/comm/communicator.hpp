@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "libmpi/comm/group.hpp"
 #include "libmpi/comm/topology.hpp"
@@ -47,9 +48,13 @@ public:
 class Communicator final : public Object<Communicator, MPI_Comm>, public Domain {
 public:
     /// `remote` is `local` itself in an intracommunicator. No other communicator with these members has `context`.
-    Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler);
+    /// For `turn`, see `Process::vci_for`.
+    Communicator(Ref<Group> local, Ref<Group> remote, engine::Context context, Ref<ErrorHandler> handler,
+                 std::uint64_t turn = 0);
     /// MPI_COMM_WORLD or MPI_COMM_SELF.
     Communicator(MPI_Comm predefined, const Ref<Group>& group, const char* predefined_name);
+    /// The last owner may be a request, under the lock of one VCI.
+    ~Communicator() { lock::widen(); }
 
     /// Null for a null, freed or garbage handle, and for a predefined one outside MPI_Init and MPI_Finalize.
     static Communicator* find(MPI_Comm handle) {
@@ -68,6 +73,11 @@ public:
     engine::Engine& engine() const { return engine_; }
     const Observers& observers() const { return engine_.observers(); }
 
+    /// Of the user's sends, receives and probes. All other messages go through the engine and the groups' peers.
+    engine::Vci& vci() const { return vci_; }
+    /// A member of the remote group, in that VCI.
+    engine::Peer& peer(int rank) const { return peers_[rank] ? *peers_[rank] : meet(rank); }
+
     int rank() const { return local_->rank(); }
     int size() const { return local_->size(); }
     bool inter() const { return local_ != remote_; }
@@ -79,6 +89,8 @@ public:
     /// A new number for each collective constructor, which all ranks call in the same order, so they agree on it
     /// without a message.
     std::uint64_t next_construction();
+    /// For the communicator that the latest one makes.
+    std::uint64_t turn_of_child() const { return turn_ + constructions_; }
 
     /// Null if it has none.
     const Topology* topology() const { return topology_.get(); }
@@ -111,9 +123,18 @@ public:
     std::uint64_t collectives_begun = 0;
 
 private:
+    engine::Vci& choose_vci() const;
+    engine::Peer& meet(int rank) const;
+
     Ref<Group> local_;
     Ref<Group> remote_;
     engine::Engine& engine_;
+    std::uint64_t turn_ = 0;
+    engine::Vci& vci_ = choose_vci();
+    /// Empty if the VCI is the engine, for which the group has them.
+    std::vector<engine::Peer*> own_peers_ = std::vector<engine::Peer*>(&vci_ == &engine_ ? 0 : remote_->size());
+    /// Each is null until first used.
+    engine::Peer** peers_ = own_peers_.empty() ? remote_->known_peers() : own_peers_.data();
     std::uint64_t constructions_ = 0;
     Ref<const Topology> topology_;
     std::array<std::unique_ptr<CommunicatorPart>, static_cast<std::size_t>(CommunicatorPart::Owner::count)> parts_;

@@ -76,6 +76,8 @@ public:
     Ref<Group> derive(std::vector<ProcessName> members);
 
     engine::Peer& peer(int rank) const { return peers_[rank] ? *peers_[rank] : meet(rank); }
+    /// By rank, for whoever fills in the same.
+    engine::Peer** known_peers() const { return peers_.data(); }
 
 private:
     Group();

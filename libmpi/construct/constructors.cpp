@@ -35,8 +35,17 @@ std::uint64_t next_seed(Communicator& parent) {
     return parent.next_construction();
 }
 
-MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, const Info& hints) {
-    const Ref<Communicator> copy = from_seed(seed, &parent.local_group(), &parent.remote_group(), parent.error_handler);
+Ref<Communicator> make(std::uint64_t seed, std::uint64_t turn, const Ref<Group>& local, const Ref<Group>& remote,
+                       const Ref<ErrorHandler>& handler) {
+    if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
+    auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler, turn);
+    if (comm->process().knows_other_jobs()) stay_connected(*comm);
+    return comm;
+}
+
+MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, std::uint64_t turn, const Info& hints) {
+    const Ref<Communicator> copy =
+        make(seed, turn, &parent.local_group(), &parent.remote_group(), parent.error_handler);
     copy->set_topology(parent.topology());
     copy->hints.update(hints);
     MPI_Comm handle = copy->give_handle();
@@ -53,14 +62,12 @@ MPI_Comm duplicate_from_seed(Communicator& parent, std::uint64_t seed, const Inf
 
 Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const Ref<Group>& remote,
                             const Ref<ErrorHandler>& handler) {
-    if (local->rank() == MPI_UNDEFINED || remote->size() == 0) return {};
-    auto comm = make_ref<Communicator>(local, remote, mix_members(seed, *local, *remote), handler);
-    if (comm->process().knows_other_jobs()) stay_connected(*comm);
-    return comm;
+    return make(seed, seed, local, remote, handler);
 }
 
 Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, const Ref<Group>& remote) {
-    return from_seed(next_seed(parent), local, remote, parent.error_handler);
+    const std::uint64_t seed = next_seed(parent);
+    return make(seed, parent.turn_of_child(), local, remote, parent.error_handler);
 }
 
 std::uint64_t TaggedSeeds::next(std::uint64_t tag, const Group& local, const Group& remote) {
@@ -74,12 +81,14 @@ TaggedSeeds& parentless_seeds() {
 }
 
 MPI_Comm duplicate(Communicator& parent, const Info& hints) {
-    return duplicate_from_seed(parent, next_seed(parent), hints);
+    const std::uint64_t seed = next_seed(parent);
+    return duplicate_from_seed(parent, seed, parent.turn_of_child(), hints);
 }
 
 MPI_Comm duplicate_nonblocking(Communicator& parent, const Info& hints) {
     const std::uint64_t number = parent.part<Constructions>().nonblocking++;
-    return duplicate_from_seed(parent, mix(mix(parent.context(), "nonblocking child"), number), hints);
+    const std::uint64_t family = mix(parent.context(), "nonblocking child");
+    return duplicate_from_seed(parent, mix(family, number), family + number, hints);
 }
 
 Ref<Communicator> create(Communicator& parent, Group& group) {

@@ -27,8 +27,9 @@ public:
     static constexpr std::uint32_t last_number = (1U << 31) - 1;
 
     HandleTable() = default;
-    /// A test may `start` near the end of the numbers.
-    constexpr explicit HandleTable(std::uint32_t start) : next_(start) {}
+    /// One of several tables for a kind, with at least twice `capacity` numbers. A test may `start` near the last.
+    constexpr HandleTable(std::uint32_t first, std::uint32_t last, std::uint32_t start)
+        : next_(start), first_(first), last_(last) {}
 
     /// Throws MPI_ERR_NO_MEM past `capacity` live objects.
     std::uint32_t add(void* object) {
@@ -36,7 +37,7 @@ public:
         ++live_;
         for (;;) {
             const std::uint32_t number = next_;
-            next_ = number == last_number ? first_number : number + 1;
+            next_ = number == last_ ? first_ : number + 1;
             if (Slot& slot = slots_[number & mask_]; !slot.object) [[likely]] {
                 slot = {object, number};
                 return number;
@@ -76,6 +77,8 @@ private:
     Slot* slots_ = &no_slots;
     std::uint32_t mask_ = 0;
     std::uint32_t next_ = first_number;
+    std::uint32_t first_ = first_number;
+    std::uint32_t last_ = last_number;
     std::uint32_t live_ = 0;
     std::uint32_t room_ = 0;
 };

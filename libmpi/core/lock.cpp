@@ -1,88 +1,43 @@
 #include "libmpi/core/lock.hpp"
 
-#include <linux/futex.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <limits>
+#include <span>
 #include <system_error>
 #include <thread>
 #include <utility>
 
+#include "support/cpu.hpp"
 #include "support/posix.hpp"
 
 namespace minimpi::lock {
-
-using Futex = std::atomic<std::uint32_t>;
-
-/// Sleeps if `word` is still `seen`. It may return for no reason.
-inline void futex_wait(Futex& word, std::uint32_t seen, const timespec* limit = nullptr) {
-    ::syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, limit);
-}
-
-inline void futex_wake(Futex& word, int threads) { ::syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, threads); }
-
-/// A mutex that is taken and names its holder in one step, so that a signal handler can tell whether the thread that it
-/// has interrupted holds it. The C library's, even the recursive one, takes two.
-///
-/// Taking acquires and giving up releases. Nothing else depends on the word, so the rest is relaxed.
-class Mutex {
-public:
-    bool try_lock() { return take(own_id()); }
-
-    void lock() {
-        // Whoever has waited cannot know whether others still do.
-        while (!take(own_id() | awaited)) {
-            std::uint32_t seen = word_.load(std::memory_order_relaxed);
-            if (seen != 0 && word_.compare_exchange_strong(seen, seen | awaited, std::memory_order_relaxed)) {
-                futex_wait(word_, seen | awaited);
-            }
-        }
-    }
-
-    void unlock() {
-        if ((word_.exchange(0, std::memory_order_release) & awaited) != 0) futex_wake(word_, 1);
-    }
-
-    bool held_by_this_thread() const { return (word_.load(std::memory_order_relaxed) & ~awaited) == own_id(); }
-
-private:
-    /// No thread's id has this bit.
-    static constexpr std::uint32_t awaited = FUTEX_WAITERS;
-
-    static std::uint32_t own_id() {
-        [[gnu::tls_model("initial-exec")]] static constinit thread_local std::uint32_t id = 0;
-        if (id == 0) id = static_cast<std::uint32_t>(::syscall(SYS_gettid));
-        return id;
-    }
-
-    bool take(std::uint32_t holder) {
-        std::uint32_t free = 0;
-        return word_.compare_exchange_strong(free, holder, std::memory_order_acquire, std::memory_order_relaxed);
-    }
-
-    Futex word_{0};
-};
 
 namespace {
 
 using detail::biased;
 using detail::contenders;
+using detail::excluding;
+using detail::lock_of;
+using detail::set_hold;
 using detail::this_thread;
+using detail::vci_count;
+using detail::vci_locks;
+using detail::VciLock;
 
 /// Revoking costs about as much as a hundred turns with the mutex.
 constexpr unsigned turns_before_bias = 1024;
 
 constinit Mutex mutex;
 
-// The lock guards the rest.
+// The whole lock guards changes to the rest.
 
 /// How often in a row the owner has released the mutex.
 constinit unsigned owners_turns = 0;
@@ -90,7 +45,8 @@ constinit unsigned owners_turns = 0;
 constinit const detail::Thread* poller = nullptr;
 /// Made when a thread first sleeps.
 constinit int poller_alarm = -1;
-constinit bool alarm_rung = false;
+/// Holders of several VCIs may ring at once. Relaxed: the eventfd does the rest.
+constinit std::atomic<bool> alarm_rung{false};
 
 /// Changes whenever the threads behind the poller are woken.
 constinit Futex wakings{0};
@@ -98,6 +54,7 @@ constinit int threads_behind = 0;
 
 [[gnu::cold]] void revoke_bias() try {
     this_thread.revoking = true;
+    contenders.fetch_add(1, std::memory_order_relaxed);
     membarrier::light_fence();  // For `borrow` in a signal handler.
     biased.store(false, std::memory_order_relaxed);
     membarrier::fence_threads();
@@ -105,6 +62,7 @@ constinit int threads_behind = 0;
     while (detail::owner_inside.load(std::memory_order_acquire)) {
         std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
+    contenders.fetch_sub(1, std::memory_order_relaxed);
     this_thread.revoking = false;
 } catch (const std::system_error& error) {
     // An error handler would need the lock.
@@ -115,20 +73,72 @@ constinit int threads_behind = 0;
     std::abort();
 }
 
+/// Most calls are over sooner than a thread could go to sleep and be woken. Returns whether `over` has come to hold.
+bool spin_until(auto over) {
+    constexpr int spins = 200;
+    for (int spin = 0; spin < spins && !over(); ++spin) cpu_relax();
+    return over();
+}
+
+void lock_contended(Mutex& wanted, std::atomic<int>& count) {
+    if (wanted.try_lock()) return;
+    count.fetch_add(1, std::memory_order_relaxed);
+    wanted.lock();
+    count.fetch_sub(1, std::memory_order_relaxed);
+}
+
+/// For a holder that may have lost its core, or may copy for long.
+void give_way(int times_before) {
+    constexpr int yields = 64;
+    times_before < yields ? std::this_thread::yield() : std::this_thread::sleep_for(std::chrono::microseconds(20));
+}
+
+/// With the mutex, makes that the whole lock. Returns false if it has passed over a VCI that is `interrupted`.
+bool exclude_vcis() {
+    const Scope count = vci_count.load(std::memory_order_relaxed);
+    if (count == 0) return true;
+    excluding.store(true, std::memory_order_seq_cst);
+    bool all_free = true;
+    for (const VciLock& vci : std::span(vci_locks).first(count)) {
+        for (int times = 0; vci.mutex.is_held(); ++times) {
+            if (vci.interrupted.load(std::memory_order_relaxed)) {
+                all_free = false;
+                break;
+            }
+            if (!spin_until([&] { return !vci.mutex.is_held(); })) give_way(times);
+        }
+    }
+    return all_free;
+}
+
+void unlock_mutex() {
+    if (has_vcis()) excluding.store(false, std::memory_order_release);
+    mutex.unlock();
+}
+
+bool try_enter(VciLock& vci) {
+    lock_contended(vci.mutex, vci.contenders);
+    if (!excluding.load(std::memory_order_seq_cst)) return true;
+    vci.mutex.unlock();
+    return false;
+}
+
 }  // namespace
 
 void acquire_mutex() {
-    if (try_acquire_mutex()) return;
-    contenders.fetch_add(1, std::memory_order_relaxed);
-    mutex.lock();
+    lock_contended(mutex, contenders);
     if (biased.load(std::memory_order_relaxed)) revoke_bias();
-    contenders.fetch_sub(1, std::memory_order_relaxed);
+    for (int times = 0; !exclude_vcis(); ++times) {
+        unlock_mutex();
+        give_way(times);
+        lock_contended(mutex, contenders);
+    }
     this_thread.hold = Hold::mutex;
 }
 
 bool try_acquire_mutex() {
     if (!mutex.try_lock()) return false;
-    if (biased.load(std::memory_order_relaxed)) {
+    if (biased.load(std::memory_order_relaxed) || has_vcis()) {
         mutex.unlock();
         return false;
     }
@@ -144,34 +154,118 @@ void release_mutex() {
         biased.store(membarrier::can_fence_threads(), std::memory_order_relaxed);
     }
     this_thread.hold = Hold::none_or_bias;
-    mutex.unlock();
+    unlock_mutex();
 }
 
-// The interrupted call may be halfway through taking or giving up the lock, where `hold` does not tell yet.
-std::optional<Hold> borrow() {
-    const bool inside = this_thread.is_owner && detail::owner_inside.load(std::memory_order_relaxed);
-    if (!inside && !mutex.held_by_this_thread()) return std::nullopt;
-    if (!this_thread.is_owner && (this_thread.revoking || biased.load(std::memory_order_relaxed))) {
+void detail::enter_contended(VciLock& vci) {
+    for (bool inside = false; !inside && !try_enter(vci);) {
         contenders.fetch_add(1, std::memory_order_relaxed);
-        revoke_bias();
+        if (!spin_until([] { return !excluding.load(std::memory_order_relaxed); })) {
+            // Nobody can exclude this thread while it has the mutex.
+            mutex.lock();
+            inside = vci.mutex.try_lock();
+            unlock_mutex();
+        }
         contenders.fetch_sub(1, std::memory_order_relaxed);
     }
-    return std::exchange(this_thread.hold, Hold::borrowed);
+}
+
+void acquire(Scope wanted) {
+    if (wanted != whole) return acquire_vci(wanted);
+    if (hold() != Hold::borrowed && !acquire_by_bias()) acquire_mutex();
+}
+
+Scope release() {
+    const Scope had = scope();
+    switch (hold()) {
+        case Hold::none_or_bias: release_by_bias(); break;
+        case Hold::mutex: release_mutex(); break;
+        case Hold::vci: release_vci(); break;
+        case Hold::borrowed: break;
+    }
+    return had;
+}
+
+void detail::change_scope(Scope wanted) {
+    const Scope right = wanted <= vci_count.load(std::memory_order_relaxed) ? wanted : whole;
+    release();
+    this_thread.latest_scope_needed = right;
+    acquire(right);
+}
+
+void detail::widen() {
+    release_vci();
+    acquire_mutex();
+}
+
+void detail::narrow(Scope vci) {
+    release_mutex();
+    acquire_vci(vci);
+}
+
+// The interrupted call may be halfway through taking or giving up a lock, where `hold` does not tell yet.
+Outer enter_nested() {
+    const Scope vci = this_thread.latest_vci;
+    const bool has_vci = vci != whole && lock_of(vci).mutex.held_by_this_thread();
+    const bool is_inside = this_thread.is_owner && detail::owner_inside.load(std::memory_order_relaxed);
+    const bool has_whole = is_inside || mutex.held_by_this_thread();
+    Outer outer{.hold = this_thread.hold, .scope = this_thread.scope, .took_mutex = has_vci && !has_whole};
+    if (!has_vci && !has_whole) {
+        acquire();
+        return outer;
+    }
+    if (has_vci && !lock_of(vci).interrupted.exchange(true, std::memory_order_relaxed)) outer.interrupted = vci;
+    if (outer.took_mutex) lock_contended(mutex, contenders);
+    if (!this_thread.is_owner && (this_thread.revoking || biased.load(std::memory_order_relaxed))) revoke_bias();
+    exclude_vcis();
+    set_hold(Hold::borrowed, whole);
+    return outer;
+}
+
+void leave_nested(const Outer& outer) {
+    release();
+    if (outer.interrupted != whole) lock_of(outer.interrupted).interrupted.store(false, std::memory_order_relaxed);
+    set_hold(outer.hold, outer.scope);
+    if (outer.took_mutex) unlock_mutex();
+}
+
+void allow_vcis(Scope count) {
+    excluding.store(true, std::memory_order_relaxed);
+    vci_count.store(count, std::memory_order_relaxed);
+}
+
+bool used_by_another_thread(Scope vci) {
+    const detail::Thread*& holder = lock_of(vci).last_holder;
+    return holder && std::exchange(holder, nullptr) != &this_thread;
+}
+
+void watch(Scope scope, int change) {
+    if (scope != whole) lock_of(scope).watchers += change;
 }
 
 void bias_to_this_thread() {
+    if (has_vcis()) return;
     this_thread.is_owner = true;
     owners_turns = turns_before_bias - 1;
 }
 
 bool is_futex_of_lock(std::uintptr_t address) {
-    return address - reinterpret_cast<std::uintptr_t>(&mutex) < sizeof mutex;
+    const auto is_in = [&](const auto& object) {
+        return address - reinterpret_cast<std::uintptr_t>(&object) < sizeof object;
+    };
+    return is_in(mutex) || is_in(vci_locks);
 }
 
 void pass_around() {
-    release();
-    ::sched_yield();
-    acquire();
+    const bool excluded = hold() == Hold::vci && excluding.load(std::memory_order_relaxed);
+    const Scope scope = release();
+    if (excluded) {
+        // Taking the VCI's mutex back at once would hide that it was free.
+        spin_until([] { return !excluding.load(std::memory_order_relaxed); });
+    } else {
+        ::sched_yield();
+    }
+    acquire(scope);
 }
 
 void detail::wake_sleepers() {
@@ -179,7 +273,7 @@ void detail::wake_sleepers() {
         wakings.fetch_add(1, std::memory_order_relaxed);
         futex_wake(wakings, std::numeric_limits<int>::max());
     }
-    if (poller && !std::exchange(alarm_rung, true)) ::eventfd_write(poller_alarm, 1);
+    if (poller && !alarm_rung.exchange(true, std::memory_order_relaxed)) ::eventfd_write(poller_alarm, 1);
 }
 
 // This thread is the poller itself if a signal handler calls MPI.
@@ -193,7 +287,7 @@ void sleep_on(std::vector<pollfd>& descriptors, std::chrono::milliseconds limit)
     ::poll(descriptors.data(), descriptors.size(), static_cast<int>(limit.count()));
     acquire();
     poller = nullptr;
-    if (std::exchange(alarm_rung, false)) {
+    if (alarm_rung.exchange(false, std::memory_order_relaxed)) {
         eventfd_t rings = 0;
         ::eventfd_read(poller_alarm, &rings);
     }

@@ -89,11 +89,11 @@ bool Backoff::still_computing() {
 
 void Backoff::yield() {
     const bool timed = company_ != Company::yielding || suspicion_ > 0 || ++yields_ % yields_between_timings == 0;
-    lock::release();
+    const lock::Scope scope = lock::release();
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     ::sched_yield();
     const Clock::time_point end = timed ? Clock::now() : Clock::time_point();
-    lock::acquire();
+    lock::acquire(scope);
     if (timed) note_yield(start, end);
 }
 

@@ -1,76 +1,58 @@
 #include "libmpi/engine/engine.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "libmpi/core/error.hpp"
 #include "libmpi/core/lock.hpp"
 #include "support/cpu.hpp"
-#include "support/log.hpp"
 
 namespace minimpi::engine {
 
 constexpr std::chrono::milliseconds longest_sleep(1000);
 constexpr std::chrono::milliseconds nap(1);
 
+namespace {
+
+/// While it lives, holders of `scope` wake the threads that sleep. It begins and ends under a lock that covers that.
+class Watching {
+public:
+    explicit Watching(lock::Scope scope) : scope_(scope) { lock::watch(scope_, +1); }
+    Watching(const Watching&) = delete;
+    ~Watching() { lock::watch(scope_, -1); }
+
+private:
+    lock::Scope scope_;
+};
+
+}  // namespace
+
 Engine::Engine(ProcessName self, int job_size, const Backoff& backoff, Surroundings& surroundings)
-    : inbound_(scheduler_, outbound_, credit::pool(job_size)),
-      backoff_(backoff),
-      surroundings_(surroundings),
-      self_(self),
-      window_(credit::window(job_size)) {}
+    : Vci(lock::whole, self, job_size, backoff), surroundings_(surroundings) {}
 
-void Engine::add_transport(std::unique_ptr<transports::Transport> transport) {
-    transports_.push_back(std::move(transport));
-    lock::wake_sleepers();
+Vci& Engine::add_vci(lock::Scope number) {
+    Vci& added = added_.emplace_back(number, self_, job_size_, backoff_);
+    vcis_.push_back(&added);
+    return *(numbered_[number] = &added);
 }
 
-Peer& Engine::peer(ProcessName name) {
-    if (const auto known = peers_.find(name); known != peers_.end()) return known->second;
-    for (const auto& transport : transports_) {
-        if (transports::Channel* channel = transport->open(name)) return peer_on(*channel);
-    }
-    fail(MPI_ERR_OTHER, "no selected transport reaches rank {}; check --mca btl and MINIMPI_TRANSPORTS", name.rank);
-}
-
-Peer& Engine::peer_on(transports::Channel& channel) {
-    const ProcessName name = channel.peer();
-    // Both sides must assume the same window, and they know only their own job's size.
-    const auto [entry, is_new] =
-        peers_.try_emplace(name, channel, name.job == self_.job ? window_ : credit::smallest_window);
-    if (is_new) log(Topic::transport, "rank {} is reached by {}", name.rank, channel.describe());
-    if (is_new && name.job != self_.job) foreign_peers_.push_back(&entry->second);
-    channel.user = &entry->second;
-    return entry->second;
-}
-
-void Engine::on_frame(transports::Channel& from, ByteView frame) {
-    from.user ? inbound_.on_frame(*static_cast<Peer*>(from.user), frame) : on_first_frame(from, frame);
-}
-
-void Engine::on_first_frame(transports::Channel& from, ByteView frame) { inbound_.on_frame(peer_on(from), frame); }
-
-[[gnu::always_inline]] inline bool Engine::move_frames() {
-    bool happened = false;
-    for (const auto& transport : transports_) happened |= transport->poll();
-    happened |= outbound_.progress();
-    return happened;
+std::uint64_t Engine::activity() const {
+    std::uint64_t sum = 0;
+    for (const Vci* vci : vcis_) sum += vci->activity_;
+    return sum;
 }
 
 void Engine::start(Recall& recall, Completion& completion) try {
-    outbound_.start(recall, completion);
+    Vci& vci = *numbered_[recall.peer.vci()];
+    vci.outbound_.start(recall, completion);
     // This process can answer itself at once. No continuation runs here, so the recall stays alive.
-    for (bool moved = recall.peer.name() == self_; moved && !recall.answered();) moved = move_frames();
+    for (bool moved = recall.peer.name() == self_; moved && !recall.answered();) moved = vci.move_frames();
     ++activity_;
 } catch (const std::exception& error) {
     surroundings_.give_up(error);
 }
 
-void Engine::repost(Receive& receive, const Envelope& pattern) {
-    inbound_.repost(receive, pattern);
-    ++activity_;
-}
-
-bool Engine::progress() {
+bool Engine::advance_own() {
     bool happened = false;
     try {
         happened = move_frames();
@@ -84,6 +66,65 @@ bool Engine::progress() {
     if (++busy_rounds_ == 0) fail_ended_peers();
     lock::wake_sleepers();
     return true;
+}
+
+// Progress with several VCIs. MPI promises that a call which waits, or tests again and again, lets all operations of
+// the process go on. So a thread that holds one VCI takes the whole lock for a round from time to time.
+
+Engine::News Engine::advance_with_vcis(Round round) try {
+    constexpr unsigned rounds_per_thorough_one = 16;
+    Vci& held = held_vci();
+    if (++held.rounds_ % rounds_per_thorough_one == 0) round = Round::thorough;
+    if (&held == this) return advance_all(round, nullptr);
+
+    const News news = advance_vci(held) ? News::some : News::none;
+    if (round == Round::thorough) held.now_ = Clock::now();
+    if (held.now_ < next_wide_round_ && !held.scheduler_.has_work()) return news;
+    return std::max(news, widen_for_round(held));
+} catch (const std::exception& error) {
+    surroundings_.give_up(error);
+    return News::none;  // Compilers do not trust a virtual function not to return.
+}
+
+bool Engine::advance_vci(Vci& vci) {
+    bool happened = vci.move_frames();
+    // A continuation may touch anything.
+    if (lock::scope() == lock::whole) happened |= vci.scheduler_.run();
+    vci.fruitless_rounds_ = happened ? 0 : vci.fruitless_rounds_ + 1;
+    if (!happened) return false;
+    ++vci.activity_;
+    lock::wake_sleepers();
+    return true;
+}
+
+Engine::News Engine::advance_all(Round round, const Vci* left_out) {
+    constexpr unsigned fruitless_rounds_when_idle = 1024;
+    News news = advance_own() ? News::some : News::none;
+    // By index, since a continuation may let another thread add one.
+    for (std::size_t index = 1; index < vcis_.size(); ++index) {
+        Vci& vci = *vcis_[index];
+        if (&vci == left_out || (round == Round::quick && vci.fruitless_rounds_ >= fruitless_rounds_when_idle))
+            continue;
+        if (advance_vci(vci)) news = std::max(news, vci.is_attended(Clock::now()) ? News::for_others : News::some);
+    }
+    return news;
+}
+
+// Such a round stops every other thread, so it becomes rare while they work and it finds nothing.
+Engine::News Engine::widen_for_round(Vci& held) {
+    constexpr Clock::duration shortest_pause = std::chrono::microseconds(2);
+    constexpr Clock::duration longest_pause = std::chrono::microseconds(128);
+    const lock::Widened whole;
+    News news = advance_all(Round::thorough, &held);
+    if (held.scheduler_.has_work() && advance_vci(held)) news = News::some;
+
+    const Clock::time_point now = Clock::now();
+    const auto is_busy = [&](Vci& vci) { return &vci != &held && vci.is_attended(now); };
+    const bool disturbs = news != News::some && std::ranges::any_of(added_, is_busy);
+    between_wide_rounds_ =
+        std::clamp(disturbs ? 2 * between_wide_rounds_ : shortest_pause, shortest_pause, longest_pause);
+    next_wide_round_ = now + between_wide_rounds_;
+    return news;
 }
 
 const Error* Engine::failure_of(ProcessName name) {
@@ -121,17 +162,29 @@ bool Engine::fail_ended_peers() try {
 
 bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
     if (done()) return true;
+    Vci& held = held_vci();
     const auto has_come = [&] {
         if (!done()) return false;
-        backoff_.note_end_of_polling();
+        held.backoff_.note_end_of_polling();
         return true;
     };
-    if (progress() || fail_ended_peers()) return has_come();
-    if (const Backoff::Step step = backoff_.next_step_in_test(); step != Backoff::Step::spin) {
-        const bool naps = step == Backoff::Step::sleep && !lock::has_poller();
-        naps ? sleep(done, [] { return nap; }) : backoff_.yield();
+    if (progress() || (&held == this && fail_ended_peers())) return has_come();
+    if (const Backoff::Step step = held.backoff_.next_step_in_test(); step != Backoff::Step::spin) {
+        if (step == Backoff::Step::sleep && !lock::has_poller()) {
+            const Watching watching(held.number_);
+            const lock::Widened whole;
+            if (!lock::has_poller()) sleep(done, [] { return nap; });
+        } else {
+            held.backoff_.yield();
+        }
         progress();
     }
+    if (&held != this) {
+        // Observers need the whole lock, and look for far longer stalls.
+        if (held.now_ < held.next_test_to_show_) return has_come();
+        held.next_test_to_show_ = held.now_ + std::chrono::milliseconds(10);
+    }
+    const lock::Widened whole;
     if (has_come()) return true;
     observers_.notify(&Observer::after_test, explain);
     return false;
@@ -139,58 +192,74 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
 
 // Nothing may leave a wait early: the operations that it waits for can live on the caller's stack.
 void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook) try {
+    Vci& held = held_vci();
     Backoff::Idleness idleness;
+    Backoff::Step step = Backoff::Step::spin;
+    std::optional<Watching> watching;
     bool told_poller = false;
-    const auto time_limit = [&] {
-        std::chrono::milliseconds limit = longest_sleep;
-        observers_.notify(&Observer::before_sleep, explain, limit);
-        return limit;
-    };
-    ++activity_;
+    ++held.activity_;
     while (!done()) {
-        if (progress()) {
+        if (advance(step == Backoff::Step::spin ? Round::quick : Round::thorough) == News::some) {
             idleness = {};
+            step = Backoff::Step::spin;
             if (lock::contended()) lock::pass_around();
             continue;
         }
         if (observers_.want_pauses()) [[unlikely]] {
             observers_.notify(&Observer::before_pause);
         }
-        switch (outlook == Outlook::late ? Backoff::Step::sleep : backoff_.next_step(idleness)) {
+        step = outlook == Outlook::late ? Backoff::Step::sleep : held.backoff_.next_step(idleness);
+        switch (step) {
             case Backoff::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
-            case Backoff::Step::yield: backoff_.yield(); break;
+            case Backoff::Step::yield: held.backoff_.yield(); break;
             case Backoff::Step::sleep:
-                if (fail_ended_peers()) break;
-                if (!lock::has_poller()) {
-                    sleep(done, time_limit);
-                    break;
-                }
-                // The poller has to arm again for what this thread has begun, but only once, as it wakes us in turn.
-                if (!std::exchange(told_poller, true)) lock::wake_sleepers();
-                lock::sleep_behind_poller(scheduler_.waits_for_time() ? longest_sleep : time_limit());
+                if (!watching) watching.emplace(held.number_);
+                rest(done, explain, told_poller);
                 break;
         }
         if (observers_.want_pauses()) [[unlikely]] {
             observers_.notify(&Observer::after_pause, explain);
         }
     }
-    ++activity_;
+    ++held.activity_;
 } catch (const std::exception& error) {
     surroundings_.give_up(error);
 }
 
+void Engine::rest(FunctionRef<bool()> done, Explanation explain, bool& told_poller) {
+    const auto time_limit = [&] {
+        std::chrono::milliseconds limit = longest_sleep;
+        observers_.notify(&Observer::before_sleep, explain, limit);
+        return limit;
+    };
+    const lock::Widened whole;
+    if (fail_ended_peers()) return;
+    if (!lock::has_poller()) return sleep(done, time_limit);
+    if (done()) return;
+    // The poller has to arm again for what this thread has begun, but only once, as it wakes us in turn.
+    if (!std::exchange(told_poller, true)) lock::wake_sleepers();
+    lock::sleep_behind_poller(scheduler_.waits_for_time() ? longest_sleep : time_limit());
+}
+
+// Each message for a VCI that is armed wakes the poller. So one that other threads are busy with is left to them, and
+// the poller looks every millisecond whether they still are.
 void Engine::sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit) try {
     std::vector<pollfd> descriptors{{surroundings_.descriptor(), POLLIN, 0}};
     for (const auto& more : outside_) descriptors.insert(descriptors.end(), more.begin(), more.end());
-    const std::size_t armed = transports_.size();
+    std::list<Watching> watched;
+    std::vector<transports::Transport*> armed;
     bool quiet = true;
-    for (const auto& transport : transports_) quiet &= transport->arm(descriptors);
-    // Peers nudge only a process that is armed, so what they may have changed just before needs another look.
-    if (quiet && !scheduler_.has_work() && !done()) {
-        const auto limit = scheduler_.waits_for_time() ? nap : time_limit();
-        lock::sleep_on(descriptors, limit);
+    for (Vci* vci : vcis_) {
+        if (!lock::is_watched(vci->number_) && vci->is_attended(Clock::now())) continue;
+        watched.emplace_back(vci->number_);
+        for (const auto& transport : vci->transports_) quiet &= armed.emplace_back(transport.get())->arm(descriptors);
     }
-    for (const auto& transport : std::span(transports_).first(armed)) transport->disarm();
+    // Peers nudge only a process that is armed, so what they may have changed just before needs another look.
+    if (quiet && std::ranges::none_of(vcis_, [](Vci* vci) { return vci->scheduler_.has_work(); }) && !done()) {
+        const auto limit = scheduler_.waits_for_time() ? nap : time_limit();
+        lock::sleep_on(descriptors, watched.size() < vcis_.size() ? std::min(limit, nap) : limit);
+    }
+    for (transports::Transport* transport : armed) transport->disarm();
     if (descriptors.front().revents != 0) surroundings_.attend();
     // What woke this thread may be a change in shared memory that another one waits for.
     lock::wake_sleepers();
@@ -220,14 +289,22 @@ void Engine::wait_outside(std::span<const pollfd> descriptors, FunctionRef<bool(
 
 void Engine::finish_sends() {
     const auto owed = [](const auto& entry) { return entry.second.owed_anything(); };
+    const auto owes = [&](const Vci* vci) { return std::ranges::any_of(vci->peers_, owed); };
     const auto explain = [&](Needs& needs) {
-        for (const auto& entry : peers_) {
-            if (owed(entry)) needs.calls(Needs::Of::all, {&entry.first, 1}, "a message to be received");
+        for (const Vci* vci : vcis_) {
+            for (const auto& entry : vci->peers_) {
+                if (owed(entry)) needs.calls(Needs::Of::all, {&entry.first, 1}, "a message to be received");
+            }
         }
     };
-    wait([&] { return std::ranges::none_of(peers_, owed); }, explain);
+    wait([&] { return std::ranges::none_of(vcis_, owes); }, explain);
 }
 
+void Engine::close_transports() {
+    for (Vci* vci : vcis_) vci->transports_.clear();
+}
+
+// The transports of other VCIs have nothing to flush.
 void Engine::flush() {
     wait([&] { return std::ranges::all_of(transports_, [](const auto& transport) { return transport->flush(); }); });
 }

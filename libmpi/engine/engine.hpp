@@ -1,16 +1,14 @@
 // The point-to-point engine: what the rest of the library sends, receives and waits with.
 #pragma once
 
+#include <array>
 #include <list>
-#include <map>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "libmpi/engine/arbiter.hpp"
-#include "libmpi/engine/backoff.hpp"
-#include "libmpi/engine/inbound.hpp"
 #include "libmpi/engine/observer.hpp"
-#include "libmpi/engine/outbound.hpp"
+#include "libmpi/engine/vci.hpp"
 #include "support/function_ref.hpp"
 
 namespace minimpi::engine {
@@ -37,68 +35,41 @@ protected:
 ///
 /// An operation fails if it needs a process of another job that has exited. Within a job that takes a fault of the
 /// program, which the launcher sees from both sides and reports.
-class Engine final : public transports::Listener {
+///
+/// Progress, tests and waits are for any holder of a lock, and cover all VCIs. The rest needs the whole lock.
+class Engine final : public Vci {
 public:
     Engine(ProcessName self, int job_size, const Backoff& backoff, Surroundings& surroundings);
 
-    /// In order of preference. Other threads may be waiting.
-    void add_transport(std::unique_ptr<transports::Transport> transport);
-
-    /// The first use of a peer may wait until it has started. Throws an Error if no transport reaches it.
-    Peer& peer(ProcessName name);
+    /// From 1 on. Null until it has been added.
+    Vci* vci(lock::Scope number) const { return numbered_[number]; }
+    Vci& add_vci(lock::Scope number);
+    /// This one, and those that have been added.
+    std::span<Vci* const> vcis() const { return vcis_; }
 
     /// Null unless the process is known to have exited, and all that it sent has been read. If only others of its job
     /// are known to have, this sets about finding out.
     const Error* failure_of(ProcessName name);
 
-    /// Sends a frame that says nothing, so that the transport connects.
-    void greet(Peer& peer) { inbound_.return_credit(peer); }
-
-    /// Sends a standard-mode message if that can be done on the spot, as it nearly always can for a small one.
-    [[gnu::always_inline]] static bool send_at_once(const Buffer& data, Peer& peer, const Envelope& envelope) {
-        return Outbound::send_at_once(data, peer, envelope);
+    /// If not, `Send::await` has nothing to do for the requests that this thread's lock covers.
+    bool may_have_queued_sends() const {
+        const Vci& held = held_vci();
+        return held.outbound_.has_queued_sends() || (&held == this && has_vcis());
     }
 
-    bool has_queued_sends() const { return outbound_.has_queued_sends(); }
-
-    /// Each counts as pending in `completion` until it is complete, which it may be on return.
-    void start(Send& send, Completion& completion) { outbound_.start(send, completion); }
-    void start(Receive& receive, Completion& completion) { inbound_.start(receive, completion); }
-    void start(Receive& receive, Message& claimed, Completion& completion) {
-        inbound_.start(receive, claimed, completion);
-    }
+    using Vci::start;
     void start(Recall& recall, Completion& completion);
     void start(Watch& watch, Completion& completion) { scheduler_.start(watch, completion); }
 
-    /// Counts as finished something of the caller's own, for which it had raised `completion.pending`.
-    void finish(Completion& completion, const Error* error = nullptr) { scheduler_.finish(completion, error); }
-
-    /// In the next round of progress.
-    void resume_soon(Continuation& continuation) {
-        Completion nothing{.pending = 1, .then = &continuation};
-        finish(nothing);
-    }
-
-    /// The receive still has to complete, and then says whether it was cancelled.
-    void cancel(Receive& receive) { inbound_.cancel(receive); }
-
-    /// Gives a posted receive another pattern, with which it is the newest.
-    void repost(Receive& receive, const Envelope& pattern);
-
-    /// The message that a receive of `pattern` would get now, or null. Makes no progress.
-    Message* probe(const Envelope& pattern) { return inbound_.probe(pattern); }
-    /// Hides a probed message from matching, until a receive is started with it.
-    void claim(Message& message) { inbound_.claim(message); }
-
     /// One round of everything that can be done without waiting. Returns whether anything happened.
-    bool progress();
+    bool progress() { return advance(Round::thorough) != News::none; }
 
     /// Makes progress once, unless `done` holds already, and returns whether it holds. Since programs call this in a
     /// loop, a fruitless round gives way to other processes.
     bool test(FunctionRef<bool()> done, Explanation explain = Unexplained());
 
     /// See `Backoff::note_other_work`.
-    void note_request_ended_by_test() { backoff_.note_other_work(); }
+    void note_request_ended_by_test() { held_vci().backoff_.note_other_work(); }
 
     /// The same as `test`, for a result that the program gets to see.
     bool test_for_program(FunctionRef<bool()> done, Explanation explain) {
@@ -128,7 +99,7 @@ public:
     void flush();
 
     /// The engine's last call.
-    void close_transports() { transports_.clear(); }
+    void close_transports();
 
     /// `transport` is the one that nudges.
     void set_host_transport(transports::Transport& transport) { host_transport_ = &transport; }
@@ -137,7 +108,6 @@ public:
     bool neighbours_may_sleep() const { return host_transport_ && host_transport_->neighbours_may_sleep(); }
 
     Observers& observers() { return observers_; }
-    void show_matches() { inbound_.show_matches(observers_); }
 
     /// Null unless a tool makes or records choices. It is set before the first receive, and outlives the engine.
     Arbiter* arbiter() const { return arbiter_; }
@@ -148,39 +118,50 @@ public:
 
     /// It rises when a wait begins or ends, and with each round of progress in which something has happened. So a
     /// thread that has called `Observer::before_sleep` is in that same wait for as long as the number stays.
-    std::uint64_t activity() const { return activity_; }
-
-    const std::map<ProcessName, Peer>& peers() const { return peers_; }
-    const Inbound& inbound() const { return inbound_; }
+    std::uint64_t activity() const;
 
 private:
-    void on_frame(transports::Channel& from, ByteView frame) override;
-    [[gnu::noinline]] void on_first_frame(transports::Channel& from, ByteView frame);
-    Peer& peer_on(transports::Channel& channel);
-    bool move_frames();
+    /// A quick round, of which a wait makes many, mostly leaves out the VCIs in which nothing is likely to happen.
+    enum class Round { quick, thorough };
+    /// What happens in a VCI that other threads attend to does not keep this one awake.
+    enum class News { none, for_others, some };
+
+    bool has_vcis() const { return vcis_.size() > 1; }
+    Vci& held_vci() const { return *numbered_[lock::scope()]; }
+
+    News advance(Round round) {
+        if (has_vcis()) [[unlikely]] {
+            return advance_with_vcis(round);
+        }
+        return advance_own() ? News::some : News::none;
+    }
+
+    bool advance_own();
+    News advance_with_vcis(Round round);
+    bool advance_vci(Vci& vci);
+    News advance_all(Round round, const Vci* left_out);
+    News widen_for_round(Vci& held);
+
     /// Returns whether any operation failed, or any peer.
     bool fail_ended_peers();
+    /// For a wait that has come to sleep, and may do so behind another thread.
+    void rest(FunctionRef<bool()> done, Explanation explain, bool& told_poller);
     /// `time_limit` is asked only if it does come to sleep.
     void sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit);
 
-    Scheduler scheduler_;
-    Outbound outbound_{scheduler_};
-    Inbound inbound_;
-    Backoff backoff_;
     Surroundings& surroundings_;
     Observers observers_;
     Arbiter* arbiter_ = nullptr;
     transports::Transport* host_transport_ = nullptr;
-    std::uint64_t activity_ = 0;
-    const ProcessName self_;
-    const std::size_t window_;
-    std::map<ProcessName, Peer> peers_;
-    /// The peers in other jobs that have not failed.
-    std::vector<Peer*> foreign_peers_;
     bool any_peer_failed_ = false;
     /// It wraps round.
     std::uint8_t busy_rounds_ = 0;
-    std::vector<std::unique_ptr<transports::Transport>> transports_;
+    std::list<Vci> added_;
+    std::vector<Vci*> vcis_{this};
+    std::array<Vci*, lock::most_vcis + 1> numbered_{this};
+    /// When a thread that holds one VCI should next make progress in all, and how long that was after the last time.
+    Clock::time_point next_wide_round_;
+    Clock::duration between_wide_rounds_{};
     /// Of the threads in `wait_outside`, and from `wake_on`.
     std::list<std::span<const pollfd>> outside_;
 };

@@ -46,7 +46,7 @@ struct CollectiveCall {
     bool blocking;
 };
 
-/// Every function is called with the library's lock held.
+/// Every function is called with the whole of the library's lock held.
 class Observer {
 public:
     /// The events that slow a program down, and that are made only if some observer asks for them.
@@ -117,6 +117,7 @@ public:
         want_traffic_ |= interests.traffic;
         want_receives_ |= interests.traffic;
         want_pauses_ |= interests.pauses;
+        want_any_ |= interests.calls || interests.traffic || interests.matches || interests.pauses;
     }
 
     /// If so, every send and receive takes the way through a request, even where it could do without.
@@ -127,6 +128,9 @@ public:
     void ask_for_receives() { want_receives_ = true; }
 
     bool want_pauses() const { return want_pauses_; }
+
+    /// If so, every call has to hold the whole lock.
+    bool want_anything() const { return want_any_ || want_receives_; }
 
     /// As in `notify(&Observer::on_start, exchange)`.
     void notify(auto event, auto&&... arguments) const {
@@ -143,6 +147,7 @@ private:
     bool want_traffic_ = false;
     bool want_receives_ = false;
     bool want_pauses_ = false;
+    bool want_any_ = false;
 };
 
 }  // namespace minimpi

@@ -87,6 +87,7 @@ private:
 
     Stage stage_ = Stage::idle;
     MessageNumber number_;
+    std::size_t* count_of_queued_;
     std::size_t written_;
     std::size_t wanted_;
     /// The receive that asked for the data; 0 if it goes unasked.

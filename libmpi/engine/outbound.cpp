@@ -18,7 +18,7 @@ void Send::await() {
 void Send::complete(const Error* error) {
     if (token_ != 0) peer.send_tokens_.remove(std::exchange(token_, 0));
     awaited = false;
-    stage_ = Stage::idle;
+    if (std::exchange(stage_, Stage::idle) != Stage::idle) --*count_of_queued_;
     --peer.unfinished_sends_;
     end(error);
 }
@@ -34,7 +34,7 @@ void Outbound::start(Send& send, Completion& completion) {
     send.wanted_ = send.data.size();
     send.receive_ = 0;
     send.ticket_.reset();
-    has_queued_sends_ = true;
+    ++*(send.count_of_queued_ = &queued_sends_);
     send.peer.sends_.push_back(send);
     note_backlog(send.peer);
     write_backlog(send.peer);

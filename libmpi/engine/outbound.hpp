@@ -18,8 +18,8 @@ public:
     void start(Send& send, Completion& completion);
     void start(Recall& recall, Completion& completion);
 
-    /// Whether a send has ever outlasted its start. Until then, `Send::await` has nothing to do.
-    bool has_queued_sends() const { return has_queued_sends_; }
+    /// Whether a send has outlasted its start and is not complete. If not, `Send::await` has nothing to do.
+    bool has_queued_sends() const { return queued_sends_ > 0; }
 
     /// Sends a frame that is no part of a message, ahead of any message that waits.
     [[gnu::noinline]] void send_control(Peer& peer, ByteView frame);
@@ -77,7 +77,7 @@ private:
 
     Scheduler& scheduler_;
     List<Peer, &Peer::backlog_link> backlogged_;
-    bool has_queued_sends_ = false;
+    std::size_t queued_sends_ = 0;
 };
 
 }  // namespace minimpi::engine

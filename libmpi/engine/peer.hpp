@@ -118,16 +118,20 @@ private:
 /// Another process, or this one, as the engine sees it. It lives as long as the engine.
 class Peer {
 public:
-    Peer(transports::Channel& channel, std::size_t window)
+    Peer(transports::Channel& channel, std::size_t window, std::uint8_t vci = 0)
         : channel_(channel),
           eager_limit_(std::min(channel.limits().eager, credit::largest_eager_message(window))),
           push_limit_(std::min(channel.limits().push, credit::largest_pushed_message(window))),
           frame_limit_(channel.best_frame(0)),
           credit_(window),
+          vci_(vci),
           credit_batch_(credit::batch(window)) {}
 
     const ProcessName& name() const { return channel_.peer(); }
     const transports::Channel& channel() const { return channel_; }
+
+    /// The number of the VCI that it belongs to.
+    std::uint8_t vci() const { return vci_; }
 
     std::size_t eager_limit() const { return eager_limit_; }
 
@@ -191,6 +195,7 @@ private:
     /// The one send beyond the eager limit whose data is being pushed. With more, frames would wait behind them all.
     Send* long_push_ = nullptr;
     MessageNumber latest_message_ = 0;
+    const std::uint8_t vci_;
     bool pool_is_dry_ = false;
     bool pool_is_low_ = false;
     /// Whether any of the three queues below holds anything.

@@ -10,6 +10,7 @@
 
 #include "datatypes/layout.hpp"
 #include "libmpi/core/handles.hpp"
+#include "libmpi/core/lock.hpp"
 #include "libmpi/objects/attributes.hpp"
 #include "support/ref.hpp"
 
@@ -52,7 +53,8 @@ public:
             return find_user_made(handle);
         }
         if (!named[index]) [[unlikely]] {
-            named[index] = make_named(handle);
+            lock::widen();
+            if (!named[index]) named[index] = make_named(handle);
         }
         return named[index];
     }

@@ -183,7 +183,7 @@ void PartitionedSend::send_or_put_off() {
         // Until the next round of progress at the latest, so a rank that waits keeps nothing back.
         if (std::exchange(put_off_, true)) return;
         ++completion.pending;
-        return engine().resume_soon(*this);
+        return vci().resume_soon(*this);
     }
     send_unsent();
     if (unready_ == 0) {
@@ -221,12 +221,12 @@ std::span<const PackedRange> PartitionedSend::send_header(std::span<const Packed
         ++listed;
     }
     const datatypes::Buffer bytes = datatypes::raw_buffer(header);
-    engine().start(messages_.emplace_back(std::move(header), bytes, *peer_, envelope_).send, completion);
+    vci().start(messages_.emplace_back(std::move(header), bytes, *peer_, envelope_).send, completion);
     ++headers_sent_;
     for (const PackedRange range : ranges.first(listed)) {
         if (!is_long(range)) continue;
         Message& message = messages_.emplace_back(Bytes(), *part_of(data_, range), *peer_, for_long_ranges(envelope_));
-        engine().start(message.send, completion);
+        vci().start(message.send, completion);
     }
     return ranges.subspan(listed);
 }
@@ -279,7 +279,7 @@ void PartitionedReceive::end_loans() const {
 
 void PartitionedReceive::await_header() {
     header_received_ = {.then = this};
-    engine().start(*header_receive_, header_received_);
+    vci().start(*header_receive_, header_received_);
 }
 
 void PartitionedReceive::resume() {
@@ -298,7 +298,7 @@ void PartitionedReceive::read_header(ByteView header) {
             Arrival& arrival = arrivals_.emplace_back(*this, fitting);
             arrival.place = std::prev(arrivals_.end());
             ++completion.pending;
-            engine().start(arrival.receive, arrival.received);
+            vci().start(arrival.receive, arrival.received);
         } else if (const ByteView data = take_front(header, range.size); fitting.size > 0) {
             datatypes::unpack(data.first(fitting.size), data_, fitting.offset);
             count_as_arrived(fitting);

@@ -38,6 +38,7 @@ protected:
     virtual void end_loans() const = 0;
 
     engine::Engine& engine() const { return communicator().engine(); }
+    engine::Vci& vci() const { return communicator().vci(); }
 
     const datatypes::Buffer data_;
     const std::size_t partitions_;

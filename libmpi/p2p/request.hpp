@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <cstddef>
 #include <memory>
 
@@ -14,6 +15,48 @@
 #include "support/pool.hpp"
 
 namespace minimpi {
+
+/// Numbers the requests. Each lock has a table of its own, for those that were made under it, so a handle tells which
+/// lock a wait for it needs. The whole lock has the lower half of the numbers, and the VCIs share the upper.
+class RequestTables {
+public:
+    constexpr RequestTables() {
+        tables_[lock::whole] = {HandleTable::first_number, first_of_vcis - 1, HandleTable::first_number};
+        for (std::uint32_t vci = 1, first = first_of_vcis; vci <= lock::most_vcis; ++vci, first += numbers_of_vci) {
+            tables_[vci] = {first, first + numbers_of_vci - 1, first};
+        }
+    }
+
+    /// Also of a number that is garbage.
+    static lock::Scope scope_of(std::uintptr_t number) {
+        const std::uintptr_t index = (number - first_of_vcis) / numbers_of_vci;
+        return index < lock::most_vcis ? static_cast<lock::Scope>(index + 1) : lock::whole;
+    }
+
+    HandleTable& operator[](lock::Scope scope) { return tables_[scope]; }
+
+    void* find(std::uintptr_t number, const HandleTable& likely) const {
+        if (void* found = likely.find(number)) [[likely]] {
+            return found;
+        }
+        return tables_[scope_of(number)].find(number);
+    }
+
+    void for_each(auto visit) const {
+        for (const HandleTable& table : tables_) table.for_each(visit);
+    }
+
+private:
+    static constexpr std::uint32_t first_of_vcis = 1U << 30;
+    static constexpr std::uint32_t numbers_of_vci = first_of_vcis / lock::most_vcis;
+
+    /// Threads write to theirs at the same time.
+    struct alignas(cache_line) Table : HandleTable {
+        using HandleTable::HandleTable;
+    };
+
+    std::array<Table, lock::most_vcis + 1> tables_;
+};
 
 /// An operation that the user holds a handle to. A subclass starts its work against `completion`, and keeps alive
 /// whatever that work uses.
@@ -28,12 +71,21 @@ public:
     /// Hands the request to the user. One that is used once is started now; if that throws, it is deleted.
     static MPI_Request submit(std::unique_ptr<Request> request, Lifetime lifetime = Lifetime::once);
 
+    /// The same for one that is used once and has no staging, with a direct call in the place of `start`.
+    template <class Kind>
+    static MPI_Request submit_and_start(std::unique_ptr<Kind> request);
+
     /// Null for a null, freed or garbage handle.
-    static Request* find(MPI_Request handle) { return static_cast<Request*>(table.find(handle_value(handle))); }
+    static Request* find(MPI_Request handle, const HandleTable& likely = own_table()) {
+        return static_cast<Request*>(tables.find(handle_value(handle), likely));
+    }
+
+    /// Of the lock that this thread holds.
+    static HandleTable& own_table() { return tables[lock::scope()]; }
 
     /// Calls `visit(const Request&)` for every request that the user holds.
     static void for_each(auto visit) {
-        table.for_each([&](const void* request) { visit(*static_cast<const Request*>(request)); });
+        tables.for_each([&](const void* request) { visit(*static_cast<const Request*>(request)); });
     }
 
     /// One that the user has freed before it was complete, and whose errors would go to the handle `object`; or null.
@@ -47,6 +99,7 @@ public:
     void activate() {
         completion.error = nullptr;
         if (staging) [[unlikely]] {
+            lock::widen();
             staging->load();
         }
         start();
@@ -93,49 +146,69 @@ protected:
     engine::Completion completion;
 
 private:
+    static MPI_Request hand_out(std::unique_ptr<Request> request, auto prepare);
+
     /// Has the request deleted when it completes.
     void abandon();
+    void delete_complete();
 
-    static inline constinit HandleTable table;
+    static inline constinit RequestTables tables;
 
-    std::uint32_t number_ = 0;
+    HandleTable* table_;
+    std::uint32_t number_;
     bool persistent_ = false;
     bool active_ = false;
 };
 
 // Every nonblocking call passes through these, so they are inline.
 
-[[gnu::always_inline]] inline MPI_Request Request::submit(std::unique_ptr<Request> request, Lifetime lifetime) {
+[[gnu::always_inline]] inline MPI_Request Request::hand_out(std::unique_ptr<Request> request, auto prepare) {
+    HandleTable& table = *(request->table_ = &own_table());
     const std::uint32_t number = request->number_ = table.add(request.get());
-    request->persistent_ = lifetime == Lifetime::persistent;
     try {
-        if (!request->persistent_) request->activate();
+        prepare(*request);
     } catch (...) {
         table.remove(number);
         throw;
     }
-    if (lifetime == Lifetime::persistent && HandleObserver::current) HandleObserver::current->on_give(request.get());
     return handle_from<MPI_Request>(request.release()->number_);
+}
+
+[[gnu::always_inline]] inline MPI_Request Request::submit(std::unique_ptr<Request> request, Lifetime lifetime) {
+    request->persistent_ = lifetime == Lifetime::persistent;
+    return hand_out(std::move(request), [&](Request& numbered) {
+        if (lifetime == Lifetime::once) return numbered.activate();
+        if (HandleObserver::current) HandleObserver::current->on_give(&numbered);
+    });
+}
+
+template <class Kind>
+[[gnu::always_inline]] inline MPI_Request Request::submit_and_start(std::unique_ptr<Kind> request) {
+    request->active_ = true;
+    return hand_out(std::move(request), [](Request& numbered) { static_cast<Kind&>(numbered).Kind::start(); });
 }
 
 [[gnu::always_inline]] inline void Request::inspect(MPI_Status* status) {
     if (staging) [[unlikely]] {
+        lock::widen();
         staging->store();
     }
     try {
         report(status);
         if (completion.error) throw_error(*completion.error);
     } catch (const Error& error) {
+        lock::widen();
         throw RoutedError(error, error_route());
     }
 }
 
 [[gnu::always_inline]] inline void Request::conclude(MPI_Request& handle, MPI_Status* status) {
     active_ = false;
-    const auto let_go = [&] {
+    const auto let_go = [&]() __attribute__((always_inline)) {
         if (persistent_) return;
         handle = MPI_REQUEST_NULL;
-        Request::free();
+        table_->remove(number_);
+        delete_complete();
     };
     try {
         inspect(status);
@@ -147,8 +220,11 @@ private:
 }
 
 inline void Request::free() {
-    table.remove(number_);
-    if (!complete()) return abandon();
+    table_->remove(number_);
+    complete() ? delete_complete() : abandon();
+}
+
+[[gnu::always_inline]] inline void Request::delete_complete() {
     const std::unique_ptr<Request> owned(this);
     dispose();
 }

@@ -41,7 +41,7 @@ private:
 RequestList::RequestList(engine::Engine* engine, std::span<MPI_Request> handles, Patience patience, Effect effect)
     : engine_(engine), handles_(handles), patience_(patience), effect_(effect) {
     for (std::size_t index = 0; index < handles.size(); ++index) {
-        if (handles[index] == MPI_REQUEST_NULL || Request::find(handles[index])) continue;
+        if (handles[index] == MPI_REQUEST_NULL || Request::find(handles[index], table_)) continue;
         fail(MPI_ERR_REQUEST, "{} is {:#x}, which is no request or has been freed",
              handles.size() == 1 ? "request" : text("requests[{}]", index), handle_value(handles[index]));
     }
@@ -52,7 +52,7 @@ bool RequestList::reach(Needs::Of which, Done done) {
     if (done()) return true;
     const auto explanation = [&](Needs& needs) { explain(which, needs); };
     if (patience_ == Patience::test) return engine_->test(done, explanation);
-    if (engine_->has_queued_sends() && (which == Needs::Of::all || handles_.size() == 1)) await_each();
+    if (engine_->may_have_queued_sends() && (which == Needs::Of::all || handles_.size() == 1)) await_each();
     engine_->wait(done, explanation);
     return true;
 }

@@ -41,7 +41,7 @@ private:
 
     /// Null if the request is null or inactive.
     Request* active(std::size_t index) const {
-        Request* request = Request::find(handles_[index]);
+        Request* request = Request::find(handles_[index], table_);
         return request && request->active() ? request : nullptr;
     }
 
@@ -60,6 +60,7 @@ private:
     void finish(std::size_t index, MPI_Status* status);
 
     engine::Engine* engine_;
+    const HandleTable& table_ = Request::own_table();
     std::span<MPI_Request> handles_;
     Patience patience_;
     Effect effect_;

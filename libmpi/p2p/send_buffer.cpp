@@ -24,8 +24,8 @@ public:
 
     engine::Engine& engine() const { return engine_; }
 
-    void start() {
-        engine_.start(send_, completion_);
+    void start(engine::Vci& vci) {
+        vci.start(send_, completion_);
         if (completion_.done()) return resume();
         completion_.then = this;
     }
@@ -134,7 +134,7 @@ void SendBuffer::send(const Outgoing& outgoing) {
     }
     outgoing.comm.observers().notify(&Observer::on_borrow, this, outgoing.data, false);
     outgoing.comm.observers().notify(&Observer::on_return, this);
-    (new Entry(*this, outgoing, charge))->start();
+    (new Entry(*this, outgoing, charge))->start(outgoing.comm.vci());
 }
 
 void SendBuffer::start_flush(engine::Completion& completion) {

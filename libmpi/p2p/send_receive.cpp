@@ -22,7 +22,7 @@ protected:
     static engine::Receive* receiving() { return nullptr; }
 
     void start() override {
-        communicator().engine().start(send_, completion);
+        communicator().vci().start(send_, completion);
         sent_.note(send_.peer);
     }
 
@@ -61,7 +61,7 @@ public:
         : ReceiveRequest(comm, data, message.envelope, nullptr), message_(message) {}
 
 protected:
-    void start() override { communicator().engine().start(receive, message_, completion); }
+    void start() override { communicator().vci().start(receive, message_, completion); }
 
 private:
     engine::Message& message_;
@@ -82,7 +82,7 @@ protected:
     const datatypes::Layout& sent_layout() const { return *sent_layout_; }
 
     void start() override {
-        communicator().engine().start(send_, completion);
+        communicator().vci().start(send_, completion);
         if (!from_nobody_) ReceiveRequest::start();
     }
 
@@ -202,7 +202,7 @@ void send_and_wait(const Outgoing& outgoing, SendMode mode) {
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope(), mode == SendMode::synchronous);
     send.awaited = true;
     engine::Completion completion;
-    comm->engine().start(send, completion);
+    comm->vci().start(send, completion);
     comm->engine().wait(completion, [&](Needs& needs) { needs.send(send, *comm); });
 }
 
@@ -221,8 +221,8 @@ void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* st
     send.awaited = true;
     engine::Receive receive(incoming.data, incoming.pattern(), incoming.sender());
     engine::Completion completion;
-    comm->engine().start(send, completion);
-    comm->engine().start(receive, completion);
+    comm->vci().start(send, completion);
+    comm->vci().start(receive, completion);
     comm->engine().wait(completion, [&](Needs& needs) {
         needs.send(send, *comm);
         needs.receive(receive, *comm);
@@ -241,7 +241,7 @@ void exchange_in_place(const Outgoing& outgoing, const Incoming& incoming, MPI_S
 engine::Message* probe(const Selector& selector, Patience patience, MPI_Status* status) {
     const Ref<Communicator> comm(&selector.comm);
     engine::Message* message = nullptr;
-    const auto arrived = [&] { return (message = comm->engine().probe(selector.pattern())) != nullptr; };
+    const auto arrived = [&] { return (message = comm->vci().probe(selector.pattern())) != nullptr; };
     const auto explain = [&](Needs& needs) { needs.probe(selector.pattern(), *comm); };
     if (engine::Arbiter* arbiter = comm->engine().arbiter()) [[unlikely]] {
         message = arbiter->probe(*comm, selector.pattern(), patience, explain);
@@ -260,7 +260,7 @@ Ref<ClaimedMessage> claim(const Selector& selector, Patience patience, MPI_Statu
     engine::Message* message = probe(selector, patience, status);
     if (!message) return {};
     auto claimed = make_ref<ClaimedMessage>(*comm, *message);
-    comm->engine().claim(*message);
+    comm->vci().claim(*message);
     return claimed;
 }
 

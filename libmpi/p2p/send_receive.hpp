@@ -29,7 +29,7 @@ struct Outgoing {
     int tag;
 
     bool to_nobody() const { return destination == MPI_PROC_NULL; }
-    engine::Peer& peer() const { return comm.remote_group().peer(destination); }
+    engine::Peer& peer() const { return comm.peer(destination); }
     engine::Envelope envelope() const { return {comm.context(), comm.rank(), tag}; }
 };
 
@@ -124,8 +124,9 @@ class Receipt final : public Request {
 public:
     explicit Receipt(engine::Peer& peer) { sent_.note(peer); }
 
-private:
     void start() override {}
+
+private:
     void cancel(engine::Engine& engine) override { sent_.cancel(engine, completion); }
     void report(MPI_Status* status) override { sent_.report(status); }
 
@@ -138,12 +139,13 @@ public:
                    const ProcessName* sender)
         : BufferRequest(comm, data), receive(data, pattern, sender) {}
 
+    [[gnu::always_inline]] void start() override { communicator().vci().start(receive, completion); }
+
 protected:
     static engine::Send* sending() { return nullptr; }
     engine::Receive* receiving() { return &receive; }
 
-    [[gnu::always_inline]] void start() override { communicator().engine().start(receive, completion); }
-    void cancel(engine::Engine& engine) override { engine.cancel(receive); }
+    void cancel(engine::Engine& /*engine*/) override { communicator().vci().cancel(receive); }
     void report(MPI_Status* status) override { report_receive(receive, status); }
     void explain(Needs& needs) const override { needs.receive(receive, communicator()); }
 
@@ -159,13 +161,13 @@ std::unique_ptr<Request> send_request(const Outgoing& outgoing, SendMode mode);
 std::unique_ptr<Request> receive_request(const Incoming& incoming);
 
 inline MPI_Request submit_receive(const Incoming& incoming, Request::Lifetime lifetime) {
-    if (incoming.from_nobody() || incoming.comm.observers().want_receives()) [[unlikely]] {
+    if (lifetime != Request::Lifetime::once || incoming.from_nobody() || incoming.comm.observers().want_receives())
+        [[unlikely]] {
         // A copy, so that the usual way keeps its arguments in registers.
         return Request::submit(receive_request(Incoming(incoming)), lifetime);
     }
-    return Request::submit(
-        std::make_unique<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern(), incoming.sender()),
-        lifetime);
+    return Request::submit_and_start(
+        std::make_unique<ReceiveRequest>(incoming.comm, incoming.data, incoming.pattern(), incoming.sender()));
 }
 
 /// Submits a send that is used once. Mostly it is over before it has a request, which then is a mere receipt.
@@ -173,7 +175,7 @@ inline MPI_Request start_send(const Outgoing& outgoing, SendMode mode) {
     if (mode == SendMode::standard && !outgoing.to_nobody() && !outgoing.comm.observers().want_traffic()) [[likely]] {
         engine::Peer& peer = outgoing.peer();
         if (engine::Engine::send_at_once(outgoing.data, peer, outgoing.envelope())) [[likely]] {
-            return Request::submit(std::make_unique<Receipt>(peer));
+            return Request::submit_and_start(std::make_unique<Receipt>(peer));
         }
     }
     return Request::submit(send_request(Outgoing(outgoing), mode));
@@ -210,7 +212,7 @@ inline void receive(const Incoming& incoming, MPI_Status* status) {
     const datatypes::LayoutRef layout(incoming.data.layout);
     engine::Receive receive(incoming.data, incoming.pattern(), incoming.sender());
     engine::Completion completion;
-    comm->engine().start(receive, completion);
+    comm->vci().start(receive, completion);
     comm->engine().wait(completion, [&](Needs& needs) { needs.receive(receive, *comm); });
     report_receive(receive, status);
 }

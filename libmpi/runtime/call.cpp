@@ -8,8 +8,9 @@ oob::BlamedCall Call::blame() {
 }
 
 void Call::enter() {
-    if (const std::optional<lock::Hold> lender = lock::borrow()) {
-        lender_ = *lender;
+    // `flush_observers` may hold the lock outside any call.
+    if (outer_ || observers) {
+        outer_lock_ = lock::enter_nested();
     } else {
         lock::acquire();
     }
@@ -20,8 +21,13 @@ void Call::leave() const {
     // This thread may have done what a sleeper waits for, or may have been the one who kept watch. That comes first,
     // since ThreadSanitizer cannot see the lock, and is told to look away only until `on_leave`.
     lock::wake_sleepers();
+    if (lock::hold() == lock::Hold::vci) return lock::release_vci();
     if (observers) observers->notify_in_reverse(&Observer::on_leave, site_);
-    lock::hold() == lock::Hold::borrowed ? lock::give_back(lender_) : lock::release_mutex();
+    if (outer_ || lock::hold() == lock::Hold::borrowed) {
+        lock::leave_nested(outer_lock_);
+    } else {
+        lock::release();
+    }
 }
 
 // A call that has observers holds the mutex.

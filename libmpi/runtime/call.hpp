@@ -11,12 +11,14 @@ namespace minimpi {
 /// An MPI call in progress on this thread. Holds the library's lock for as long as it lives.
 class Call {
 public:
-    explicit Call(CallSite site) : site_(site), outer_(std::exchange(innermost(), this)) {
+    /// A call that may run in parallel with others also gives a small object whose call returns the `lock::Scope` that
+    /// it needs.
+    explicit Call(CallSite site, auto... scope_needed) : site_(site), outer_(std::exchange(innermost(), this)) {
         const bool nested = outer_ != nullptr;
         // A signal handler finds an outer call for as long as the lock may be held.
         membarrier::light_fence();
         if (nested || !lock::acquire_by_bias()) [[unlikely]] {
-            enter();
+            enter(scope_needed...);
         }
     }
     Call(const Call&) = delete;
@@ -52,6 +54,10 @@ public:
 
 private:
     [[gnu::noinline]] void enter();
+    /// There are no observers of calls where there are VCIs.
+    [[gnu::noinline]] void enter(auto scope_needed) {
+        outer_ || !lock::has_vcis() ? enter() : lock::acquire_needed(scope_needed);
+    }
     [[gnu::noinline]] void leave() const;
 
     static void*& innermost() { return lock::detail::this_thread.innermost_holder; }
@@ -60,8 +66,8 @@ private:
 
     CallSite site_;
     void* outer_;
-    /// Has no value unless the lock is borrowed.
-    lock::Hold lender_;
+    /// Has no value unless there is an outer call, or the lock is borrowed.
+    lock::Outer outer_lock_;
 };
 
 }  // namespace minimpi

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,6 @@
 #include "support/log.hpp"
 #include "support/wire.hpp"
 #include "transports/registry.hpp"
-#include "transports/setup.hpp"
 
 namespace minimpi {
 
@@ -129,20 +129,25 @@ Process& Process::retain() {
     return *instance;
 }
 
+transports::Setup Process::setup_for(engine::Vci& vci) {
+    return {.self = job().self,
+            .job_size = job().size,
+            .neighbours = neighbours_,
+            .arena = arena(),
+            .launcher = job().launcher,
+            .settings = settings(),
+            .listener = vci,
+            .directory = *directory_,
+            .oversubscribed = oversubscribed(),
+            .instance = vci.number()};
+}
+
 void Process::open_transports() try {
-    if (logging(Topic::matching)) engine_.show_matches();
+    if (logging(Topic::matching)) engine_.show_matches(engine_.observers());
     const std::vector<transports::Kind> kinds = transports::select_kinds(settings().transports);
     uses_shm_ = neighbours_.size() > 1 && std::ranges::find(kinds, "shm", &transports::Kind::name) != kinds.end();
     if (uses_shm_) host_arena();
-    const transports::Setup setup{.self = job().self,
-                                  .job_size = job().size,
-                                  .neighbours = neighbours_,
-                                  .arena = arena(),
-                                  .launcher = job().launcher,
-                                  .settings = settings(),
-                                  .listener = engine_,
-                                  .directory = *directory_,
-                                  .oversubscribed = oversubscribed()};
+    const transports::Setup setup = setup_for(engine_);
     const bool shared_memory_reaches_all = job().size == 1 || (uses_shm_ && setup.on_one_host());
     std::vector<TransportContact> contacts;
     for (const transports::Kind& kind : kinds) {
@@ -161,6 +166,38 @@ void Process::open_transports() try {
     give_up(error);
 }
 
+// A rank that has another wish still works: it takes the whole lock for VCIs, or its threads take turns without them.
+void Process::agree_on_vcis(bool threads_wanted) {
+    if (vcis_) return;
+    const bool parallel = threads_wanted && !engine_.observers().want_anything() && (uses_shm_ || job().size == 1);
+    // With more of them than threads can run, a few more communicators do not make two threads share one.
+    const int usual = oversubscribed() ? 0 : std::min<int>(4 * cpus_ / ranks_on_host(), lock::most_vcis);
+    const int wish = parallel ? settings().vcis.value_or(usual) : 0;
+    vcis_ = uses_shm_ ? arena_->common_number(wish) : wish;
+    if (*vcis_ > 0 && (engine_.arbiter() || settings().check)) {
+        give_up(std::runtime_error("MINIMPI_CHECK and MINIMPI_SHUFFLE must be the same for all ranks"));
+    }
+    if (parallel && *vcis_ > 0) lock::allow_vcis(static_cast<lock::Scope>(*vcis_));
+}
+
+engine::Vci& Process::vci_for(std::span<const ProcessName> local, std::span<const ProcessName> remote,
+                              std::uint64_t turn) try {
+    const int count = vcis_.value_or(0);
+    const auto is_near = [&](ProcessName member) { return member == job().self || shares_memory_with(member); };
+    if (count == 0 || !std::ranges::all_of(local, is_near) || !std::ranges::all_of(remote, is_near)) return engine_;
+    const auto number = static_cast<lock::Scope>(1 + turn % count);
+    if (engine::Vci* known = engine_.vci(number)) return *known;
+
+    // Not only on first use: peers count on this process to take their small messages before it asks for them.
+    engine::Vci& vci = engine_.add_vci(number);
+    if (logging(Topic::matching)) vci.show_matches(engine_.observers());
+    vci.add_transport(transports::open_self(setup_for(vci)));
+    if (uses_shm_) vci.add_transport(transports::open_shm(setup_for(vci)));
+    return vci;
+} catch (const std::exception& error) {
+    give_up(error);
+}
+
 OtherJobs& Process::other_jobs() try {
     if (!other_jobs_) other_jobs_ = std::make_unique<OtherJobs>(*client_, engine_, host_of(job().self));
     return *other_jobs_;
@@ -173,7 +210,7 @@ std::string Process::describe(ProcessName process) { return other_jobs().describ
 void Process::observe(Observer& observer, Observer::Interests interests) {
     engine_.observers().add(observer, interests);
     if (interests.calls) Call::announce_to(engine_.observers());
-    if (interests.matches) engine_.show_matches();
+    if (interests.matches) engine_.show_matches(engine_.observers());
 }
 
 // The final barrier says nothing of them.
@@ -212,6 +249,7 @@ void Process::set_using_mpi(bool using_mpi) {
 }
 
 void Process::give_up(const std::exception& error) {
+    lock::widen();
     abort_in_current_call(MPI_ERR_OTHER, text("failed in {}: {}", Call::current().site().function, error.what()));
 }
 

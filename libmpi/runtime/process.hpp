@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "oob/client.hpp"
 #include "oob/stack.hpp"
 #include "support/shared_arena.hpp"
+#include "transports/setup.hpp"
 
 namespace minimpi {
 
@@ -28,6 +30,14 @@ public:
 
     /// Counts MPI_Init or a session as a user, and joins the job for the first. Throws if that fails.
     static Process& retain();
+
+    /// Settles how many VCIs the ranks of this host have, as the first of them to call this wishes. Only the first call
+    /// counts, which comes after the observers have been added and before any communicator is made.
+    void agree_on_vcis(bool threads_wanted);
+
+    /// For the user's messages between the members of two groups, who all give the same `turn`. Consecutive turns get
+    /// different VCIs, while there are any.
+    engine::Vci& vci_for(std::span<const ProcessName> local, std::span<const ProcessName> remote, std::uint64_t turn);
 
     /// Counts one user less. After the last, everything that was sent is on its way and the process may exit.
     void release();
@@ -90,6 +100,7 @@ public:
     static void leave_at_exit();
 
 private:
+    transports::Setup setup_for(engine::Vci& vci);
     void finish_sends_to_other_jobs();
     void set_using_mpi(bool using_mpi);
 
@@ -107,6 +118,8 @@ private:
     bool uses_shm_ = false;
     /// Whether the last user has been the only one since it entered the final barrier.
     bool just_met_ = false;
+    /// Besides the engine.
+    std::optional<int> vcis_;
     int users_ = 0;
     int threaded_users_ = 0;
     pid_t pid_;

@@ -160,12 +160,17 @@ std::vector<oob::Unreceived> unreceived_messages(const engine::Engine& engine, c
                                                  const std::vector<Need>& needs, JobId job) {
     using Order = engine::UnexpectedMessages::Order;
     std::map<int, oob::Unreceived> by_sender;
-    for (auto* message = engine.inbound().unexpected().in_order().front(); message; message = Order::after(*message)) {
-        const engine::Envelope& envelope = message->envelope;
-        const int sender = message->sender->name().rank;
+    const auto note = [&](const engine::Message& message) {
+        const engine::Envelope& envelope = message.envelope;
+        const int sender = message.sender->name().rank;
         const auto comm = communicators.find(envelope.context);
-        if (message->sender->name().job != job || comm == communicators.end() || by_sender.contains(sender)) continue;
-        by_sender[sender] = {sender, envelope.tag, message->size, comm->second->printable_name(), envelope.context};
+        if (message.sender->name().job != job || comm == communicators.end() || by_sender.contains(sender)) return;
+        by_sender[sender] = {sender, envelope.tag, message.size, comm->second->printable_name(), envelope.context};
+    };
+    for (const engine::Vci* vci : engine.vcis()) {
+        const Order& messages = vci->inbound().unexpected().in_order();
+        for (const engine::Message* message = messages.front(); message; message = Order::after(*message))
+            note(*message);
     }
     std::vector<oob::Unreceived> list;
     for (const Need& need : needs) {
@@ -174,6 +179,25 @@ std::vector<oob::Unreceived> unreceived_messages(const engine::Engine& engine, c
     }
     for (auto& entry : by_sender) list.push_back(std::move(entry.second));
     list.resize(std::min(list.size(), most_unreceived));
+    return list;
+}
+
+/// No VCI has received more frames than were sent to it, so the sums are equal only if nothing is under way in any.
+std::vector<oob::Connection> connections(const engine::Engine& engine, JobId job) {
+    std::map<int, oob::Connection> by_rank;
+    for (const engine::Vci* vci : engine.vcis()) {
+        for (const auto& [name, peer] : vci->peers()) {
+            if (name.job != job) continue;
+            oob::Connection& sum =
+                by_rank.try_emplace(name.rank, oob::Connection{name.rank, 0, 0, false, peer.channel().describe()})
+                    .first->second;
+            sum.sent += peer.frames_sent();
+            sum.received += peer.frames_received();
+            sum.has_backlog |= peer.has_backlog();
+        }
+    }
+    std::vector<oob::Connection> list;
+    for (auto& entry : by_rank) list.push_back(std::move(entry.second));
     return list;
 }
 
@@ -205,11 +229,7 @@ oob::Snapshot take_snapshot(Process& process, Explanation explain, std::uint64_t
         snapshot.collectives.push_back({context, comm->collectives_begun});
     if (survey == 0) return snapshot;
 
-    for (const auto& [name, peer] : process.engine().peers()) {
-        if (name.job != job) continue;
-        snapshot.connections.push_back(
-            {name.rank, peer.frames_sent(), peer.frames_received(), peer.has_backlog(), peer.channel().describe()});
-    }
+    snapshot.connections = connections(process.engine(), job);
     snapshot.unreceived = unreceived_messages(process.engine(), communicators, snapshot.waits[0].needs, job);
     return snapshot;
 }

@@ -21,31 +21,31 @@ std::uint64_t sum_over(const Queue& queue, Weight weight) {
     return sum;
 }
 
-std::uint64_t posted_receives(const engine::Engine& engine, std::string_view) {
-    return sum_over(engine.inbound().posted().in_order(), [](const engine::Receive&) { return 1; });
+std::uint64_t posted_receives(const engine::Vci& vci, std::string_view) {
+    return sum_over(vci.inbound().posted().in_order(), [](const engine::Receive&) { return 1; });
 }
 
-std::uint64_t unexpected_messages(const engine::Engine& engine, std::string_view) {
-    return sum_over(engine.inbound().unexpected().in_order(), [](const engine::Message&) { return 1; });
+std::uint64_t unexpected_messages(const engine::Vci& vci, std::string_view) {
+    return sum_over(vci.inbound().unexpected().in_order(), [](const engine::Message&) { return 1; });
 }
 
-std::uint64_t unexpected_bytes(const engine::Engine& engine, std::string_view) {
-    return sum_over(engine.inbound().unexpected().in_order(),
+std::uint64_t unexpected_bytes(const engine::Vci& vci, std::string_view) {
+    return sum_over(vci.inbound().unexpected().in_order(),
                     [](const engine::Message& message) { return message.eager ? message.size : 0; });
 }
 
 template <auto count>
-std::uint64_t sum_over_peers(const engine::Engine& engine, std::string_view transport) {
+std::uint64_t sum_over_peers(const engine::Vci& vci, std::string_view transport) {
     std::uint64_t sum = 0;
-    for (const auto& [name, peer] : engine.peers()) {
+    for (const auto& [name, peer] : vci.peers()) {
         if (transport.empty() || peer.channel().describe().starts_with(transport)) sum += (peer.*count)();
     }
     return sum;
 }
 
-std::uint64_t reconnects(const engine::Engine& engine, std::string_view) {
+std::uint64_t reconnects(const engine::Vci& vci, std::string_view) {
     std::uint64_t sum = 0;
-    for (const auto& [name, peer] : engine.peers()) sum += peer.channel().reconnects();
+    for (const auto& [name, peer] : vci.peers()) sum += peer.channel().reconnects();
     return sum;
 }
 
@@ -98,7 +98,10 @@ const Catalogue& catalogue() {
 
 bool PerformanceVariable::is_level() const { return variable_class == MPI_T_PVAR_CLASS_LEVEL; }
 std::uint64_t PerformanceVariable::sample() const {
-    return Process::joined() ? measure(Process::current().engine(), transport) : 0;
+    if (!Process::joined()) return 0;
+    std::uint64_t sum = 0;
+    for (const engine::Vci* vci : Process::current().engine().vcis()) sum += measure(*vci, transport);
+    return sum;
 }
 
 std::span<const PerformanceVariable> performance_variables() { return catalogue().variables; }

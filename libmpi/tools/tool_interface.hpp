@@ -23,7 +23,7 @@ struct PerformanceVariable {
     int variable_class;
     /// Empty unless the variable is about one.
     std::string_view transport;
-    std::uint64_t (*measure)(const engine::Engine& engine, std::string_view transport);
+    std::uint64_t (*measure)(const engine::Vci& vci, std::string_view transport);
 
     bool is_level() const;
     /// 0 until the process has joined its job.

@@ -13,7 +13,7 @@ constexpr std::size_t busy_peers_ring = 128 * KiB;
 
 }  // namespace
 
-RingArea::RingArea(SharedArena& arena, std::size_t ranks) : ranks_(ranks) {
+RingArea::RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance) : ranks_(ranks) {
     std::size_t size = sizeof(Census);
     const auto add = [&](std::size_t count, std::size_t stride) {
         return Array{std::exchange(size, round_up(size + count * stride, 4 * KiB)), stride};
@@ -28,7 +28,7 @@ RingArea::RingArea(SharedArena& arena, std::size_t ranks) : ranks_(ranks) {
     } else {
         rings_ = add(ranks * ranks, std::min(std::bit_floor(all_rings / (ranks * ranks)), largest_ring));
     }
-    memory_ = arena.map(arena.common_region(size), size);
+    memory_ = arena.map(arena.common_region(size, instance), size);
 }
 
 CopyProgress& RingArea::copy_progress(std::size_t from, std::size_t to) const {

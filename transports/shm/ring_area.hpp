@@ -107,7 +107,8 @@ public:
     /// For more, such rings would have to be too small.
     static constexpr std::size_t most_ranks_with_all_rings = 64;
 
-    RingArea(SharedArena& arena, std::size_t ranks);
+    /// Areas of different instances share nothing.
+    RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance = 0);
 
     std::size_t ranks() const { return ranks_; }
     bool has_queues() const { return ranks_ > most_ranks_with_all_rings; }

@@ -142,7 +142,7 @@ void Reader::deliver_records() {
 class ShmTransport final : public Transport {
 public:
     explicit ShmTransport(const Setup& setup)
-        : area_(*setup.arena, setup.neighbours.size()),
+        : area_(*setup.arena, setup.neighbours.size(), setup.instance),
           common_{setup, area_.ring_size() == RingArea::largest_ring && !setup.oversubscribed, {}},
           index_(*index_of(setup.self)),
           mailbox_(area_.mailbox(index_)),

@@ -27,7 +27,7 @@ TEST_CASE("a freed handle stays invalid however often its slot is reused") {
 }
 
 TEST_CASE("handles fit an int and keep their objects, as the table grows and its numbers wrap round") {
-    static HandleTable table(HandleTable::last_number - 1000);
+    static HandleTable table(HandleTable::first_number, HandleTable::last_number, HandleTable::last_number - 1000);
     std::mt19937 random(1);
     std::vector<int> objects(3000);
     std::map<std::uint32_t, void*> live;

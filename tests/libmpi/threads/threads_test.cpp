@@ -1,28 +1,16 @@
-// MPI_THREAD_MULTIPLE. Catch2's assertions are not thread-safe, so threads count their faults.
+// MPI_THREAD_MULTIPLE.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <deque>
-#include <functional>
 #include <thread>
 
 #include "tests/harness/catch.hpp"
 #include "tests/harness/world.hpp"
 #include "tests/libmpi/p2p/payload.hpp"
+#include "tests/libmpi/threads/faults.hpp"
 
 namespace {
-
-constexpr int thread_count = 4;
-
-/// Runs `body` on several threads, and returns the sum of what it returns.
-int faults_of(const std::function<int(int)>& body) {
-    std::atomic<int> faults = 0;
-    std::vector<std::thread> threads;
-    threads.reserve(thread_count);
-    for (int thread = 0; thread < thread_count; ++thread) threads.emplace_back([&, thread] { faults += body(thread); });
-    for (std::thread& thread : threads) thread.join();
-    return faults;
-}
 
 void add_with_mpi_call(void* in, void* inout, int* count, MPI_Datatype* type) {
     MPI_Reduce_local(in, inout, *count, *type, MPI_SUM);
