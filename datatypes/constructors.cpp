@@ -118,6 +118,24 @@ bool forms_one_run(const Layout::Description& whole) {
     });
 }
 
+/// So many copies of `series`, `distance` bytes apart. Its count is 0 unless they make one series.
+Series repeat(Series series, Count copies, Count distance) {
+    if (copies == 1) return series;
+    if (series.count == 1) series.stride = distance;
+    series.count = series.continues_at(distance) ? series.count * copies : 0;
+    return series;
+}
+
+Series series_of(const Layout::Description& whole) {
+    if (whole.contiguous || whole.blocks.size() != 1) return {};
+    const Block& block = whole.blocks.front();
+    const Layout& part = *block.layout;
+    const Series one = part.contiguous() ? Series{part.true_lower_bound(), part.size(), 1} : part.description().series;
+    Series all = block.contiguous() ? Series{one.offset, block.size(), 1} : repeat(one, block.length, part.extent());
+    all.offset += block.displacement;
+    return repeat(all, whole.repetitions, whole.stride);
+}
+
 void pad_extent(Layout::Description& whole) {
     const Count excess = whole.extent % whole.alignment;
     if (whole.explicit_upper_bound || excess == 0) return;
@@ -136,6 +154,7 @@ LayoutRef assemble(std::vector<Block> blocks, Count repetitions, Count stride, P
     set_contents(whole, blocks);
     whole.blocks = blocks;
     whole.contiguous = whole.size == 0 || forms_one_run(whole);
+    whole.series = series_of(whole);
     if (padding == Padding::as_struct) pad_extent(whole);
 
     std::vector<LayoutRef> parts;

@@ -36,6 +36,20 @@ struct Block {
     bool contiguous() const;
 };
 
+/// `count` runs of `size` bytes that start `stride` bytes apart, the first at `offset`.
+struct Series {
+    Count offset = 0;
+    std::size_t size = 0;
+    Count count = 0;
+    Count stride = 0;
+
+    /// Whether a copy that lies `distance` bytes further on would continue it.
+    bool continues_at(Count distance) const {
+        Count span = 0;
+        return !__builtin_mul_overflow(count, stride, &span) && span == distance;
+    }
+};
+
 /// A tree with basic elements as leaves. An inner node is a list of blocks, or one block repeated at a stride, so a
 /// layout takes as much memory as the arguments that described it. Layouts never change, and keep their parts alive.
 /// constructors.hpp makes them.
@@ -64,6 +78,10 @@ public:
         /// More than one only if there is a single block.
         Count repetitions = 1;
         Count stride = 0;
+
+        /// All the data, if it is evenly spaced and not contiguous, as a face of an array is however it was described.
+        /// Otherwise its count is 0.
+        Series series;
     };
 
     /// Of the packed form of one element.
