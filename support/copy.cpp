@@ -49,6 +49,25 @@ namespace {
     copy_vector(to, from);
 }
 
+/// Three streams keep more lines on their way than one does with any prefetching. Many more would evict each other.
+/// The ends are as above.
+[[gnu::target("avx2")]] void copy_in_thirds(std::byte* to, const std::byte* from, std::size_t size) {
+    constexpr std::size_t width = sizeof(__m256i);
+    const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
+    const std::size_t third = (size - head) / (3 * cache_line) * cache_line;
+    for (std::size_t at = head; at < head + third; at += cache_line) {
+#pragma GCC unroll 3
+        for (std::size_t part = 0; part < 3; ++part) {
+            copy_vector(to + at + part * third, from + at + part * third);
+            copy_vector(to + at + part * third + width, from + at + part * third + width);
+        }
+    }
+    for (std::size_t done = head + 3 * third; done + width < size; done += width) copy_vector(to + done, from + done);
+    copy_vector(to + size - width, from + size - width);
+    copy_vector(to + width, from + width);
+    copy_vector(to, from);
+}
+
 [[gnu::target("avx2")]] void stream_with_avx2(std::byte* to, const std::byte* from, std::size_t size) {
     // Only whole lines bypass the caches well. The ends share theirs with other data, and a reader may be polling the
     // first, so that one is stored last.
@@ -77,7 +96,7 @@ void copy_past_caches(std::byte* to, const std::byte* from, std::size_t size) {
 
 void copy_long(std::byte* to, const std::byte* from, std::size_t size) {
 #if defined(__x86_64__)
-    if (has_avx2()) return copy_with_avx2(to, from, size);
+    if (has_avx2()) return size < 3 * KiB ? copy_with_avx2(to, from, size) : copy_in_thirds(to, from, size);
 #endif
     std::memcpy(to, from, size);
 }
