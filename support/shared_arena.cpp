@@ -131,6 +131,10 @@ SharedArena::Offset SharedArena::common_region(std::size_t size, std::size_t ind
     return agreed;
 }
 
+bool SharedArena::has_common_region(std::size_t index) const {
+    return header().common_regions.at(index).load(std::memory_order_relaxed) != 0;
+}
+
 int SharedArena::common_number(int proposal) {
     int agreed = 0;
     const bool first = header().common_number.compare_exchange_strong(agreed, proposal + 1, std::memory_order_relaxed);

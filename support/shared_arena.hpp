@@ -25,6 +25,7 @@ public:
 
     /// One of 32 regions that all ranks of the host find without talking to each other. All must give the same size.
     Offset common_region(std::size_t size, std::size_t index = 0);
+    bool has_common_region(std::size_t index) const;
 
     /// Returns what the first rank of the host to call this has proposed, which is not negative.
     int common_number(int proposal);

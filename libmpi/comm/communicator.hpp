@@ -89,8 +89,8 @@ public:
     /// A new number for each collective constructor, which all ranks call in the same order, so they agree on it
     /// without a message.
     std::uint64_t next_construction();
-    /// For the communicator that the latest one makes.
-    std::uint64_t turn_of_child() const { return turn_ + constructions_; }
+    /// Likewise, for each of those constructors whose result is the user's.
+    std::uint64_t next_turn() { return turn_ + ++turns_given_; }
 
     /// Null if it has none.
     const Topology* topology() const { return topology_.get(); }
@@ -136,6 +136,7 @@ private:
     /// Each is null until first used.
     engine::Peer** peers_ = own_peers_.empty() ? remote_->known_peers() : own_peers_.data();
     std::uint64_t constructions_ = 0;
+    std::uint64_t turns_given_ = 0;
     Ref<const Topology> topology_;
     std::array<std::unique_ptr<CommunicatorPart>, static_cast<std::size_t>(CommunicatorPart::Owner::count)> parts_;
 };

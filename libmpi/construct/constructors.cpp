@@ -66,8 +66,12 @@ Ref<Communicator> from_seed(std::uint64_t seed, const Ref<Group>& local, const R
 }
 
 Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, const Ref<Group>& remote) {
-    const std::uint64_t seed = next_seed(parent);
-    return make(seed, parent.turn_of_child(), local, remote, parent.error_handler);
+    return make(next_seed(parent), parent.next_turn(), local, remote, parent.error_handler);
+}
+
+// It sends nothing through its VCI, and that of the first turn is open anyway.
+Ref<Communicator> internal_duplicate(Communicator& parent) {
+    return make(next_seed(parent), 0, &parent.local_group(), &parent.local_group(), parent.error_handler);
 }
 
 std::uint64_t TaggedSeeds::next(std::uint64_t tag, const Group& local, const Group& remote) {
@@ -81,8 +85,7 @@ TaggedSeeds& parentless_seeds() {
 }
 
 MPI_Comm duplicate(Communicator& parent, const Info& hints) {
-    const std::uint64_t seed = next_seed(parent);
-    return duplicate_from_seed(parent, seed, parent.turn_of_child(), hints);
+    return duplicate_from_seed(parent, next_seed(parent), parent.next_turn(), hints);
 }
 
 MPI_Comm duplicate_nonblocking(Communicator& parent, const Info& hints) {

@@ -29,6 +29,9 @@ inline Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& grou
     return next_child(parent, group, group);
 }
 
+/// Of an intracommunicator, for a window or a file. It has no attributes and no topology.
+Ref<Communicator> internal_duplicate(Communicator& parent);
+
 /// Seeds for constructors that are ordered only among calls with the same tag and members.
 class TaggedSeeds {
 public:

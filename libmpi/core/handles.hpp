@@ -18,8 +18,8 @@ Handle handle_from(std::uintptr_t value) {
 }
 
 /// Numbers the objects of one kind. The numbers count up through those that fit an int and lie above every predefined
-/// handle, so a freed one comes back only after a billion others. A number's low bits are its slot, and one whose slot
-/// is taken is skipped. At least half of the slots are free. The table is never destroyed.
+/// handle, so a freed one comes back only after half as many others. A number's low bits are its slot, and one whose
+/// slot is taken is skipped. At least half of the slots are free. The table is never destroyed.
 class HandleTable {
 public:
     static constexpr std::uint32_t capacity = 1U << 23;

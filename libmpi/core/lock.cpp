@@ -55,7 +55,7 @@ constinit int threads_behind = 0;
 [[gnu::cold]] void revoke_bias() try {
     this_thread.revoking = true;
     contenders.fetch_add(1, std::memory_order_relaxed);
-    membarrier::light_fence();  // For `borrow` in a signal handler.
+    membarrier::light_fence();  // For `enter_nested` in a signal handler.
     biased.store(false, std::memory_order_relaxed);
     membarrier::fence_threads();
     // An owner that waits lets go at once, as this thread is a contender. One that copies or computes takes longer.
@@ -112,7 +112,7 @@ bool exclude_vcis() {
 }
 
 void unlock_mutex() {
-    if (has_vcis()) excluding.store(false, std::memory_order_release);
+    if (vci_locks_in_use()) excluding.store(false, std::memory_order_release);
     mutex.unlock();
 }
 
@@ -138,7 +138,7 @@ void acquire_mutex() {
 
 bool try_acquire_mutex() {
     if (!mutex.try_lock()) return false;
-    if (biased.load(std::memory_order_relaxed) || has_vcis()) {
+    if (biased.load(std::memory_order_relaxed) || vci_locks_in_use()) {
         mutex.unlock();
         return false;
     }
@@ -234,17 +234,12 @@ void allow_vcis(Scope count) {
     vci_count.store(count, std::memory_order_relaxed);
 }
 
-bool used_by_another_thread(Scope vci) {
-    const detail::Thread*& holder = lock_of(vci).last_holder;
-    return holder && std::exchange(holder, nullptr) != &this_thread;
-}
-
-void watch(Scope scope, int change) {
-    if (scope != whole) lock_of(scope).watchers += change;
+void count_sleeper(Scope scope, int change) {
+    if (scope != whole) lock_of(scope).sleepers += change;
 }
 
 void bias_to_this_thread() {
-    if (has_vcis()) return;
+    if (vci_locks_in_use()) return;
     this_thread.is_owner = true;
     owners_turns = turns_before_bias - 1;
 }

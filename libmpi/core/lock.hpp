@@ -79,10 +79,8 @@ struct alignas(128) VciLock {
     std::atomic<int> contenders{0};
     /// Whether its holder runs a signal handler that wants the whole lock. Relaxed: it is read again and again.
     std::atomic<bool> interrupted{false};
-    /// See `watch`.
-    int watchers = 0;
-    /// Since `used_by_another_thread`.
-    const Thread* last_holder = nullptr;
+    /// See `count_sleeper`.
+    int sleepers = 0;
     pool::FreeLists free_lists{};
 };
 
@@ -141,7 +139,6 @@ bool try_acquire_mutex();
         if (taken) own.mutex.unlock();
         detail::enter_contended(own);
     }
-    own.last_holder = &detail::this_thread;
     detail::set_hold(Hold::vci, vci);
 }
 
@@ -155,10 +152,10 @@ void acquire(Scope wanted = whole);
 /// Returns what it had.
 Scope release();
 
-inline bool has_vcis() { return detail::vci_count.load(std::memory_order_relaxed) != 0; }
+inline bool vci_locks_in_use() { return detail::vci_count.load(std::memory_order_relaxed) != 0; }
 
-/// Only where `has_vcis`. `needed` may look up a handle, which takes some lock, and may answer with a VCI that does not
-/// exist. It is asked under the lock that this thread has needed last, which is mostly the right one.
+/// Only where `vci_locks_in_use`. `needed` may look up a handle, which takes some lock, and may answer with a VCI that
+/// does not exist. It is asked under the lock that this thread has needed last, which is mostly the right one.
 [[gnu::always_inline]] inline void acquire_needed(auto needed) {
     const Scope guess = detail::this_thread.latest_scope_needed;
     guess == whole ? acquire_mutex() : acquire_vci(guess);
@@ -185,7 +182,7 @@ inline void widen() {
     if (scope() != whole) detail::widen();
 }
 
-/// The same, for as long as it lives.
+/// The same, for as long as it lives. Its end lets other threads in too.
 class Widened {
 public:
     Widened() { widen(); }
@@ -201,12 +198,9 @@ private:
 /// Lets calls take the locks of so many VCIs, from now on. Only once, and before any thread is the owner.
 void allow_vcis(Scope count);
 
-/// Whether another thread has been the last to hold `vci` since this was asked.
-bool used_by_another_thread(Scope vci);
-
 /// For the holder of `scope` too. Counts a thread that sleeps, or soon may, until something happens there.
-void watch(Scope scope, int change);
-inline bool is_watched(Scope scope) { return scope == whole || detail::lock_of(scope).watchers > 0; }
+void count_sleeper(Scope scope, int change);
+inline bool has_sleepers(Scope scope) { return scope == whole || detail::lock_of(scope).sleepers > 0; }
 
 /// Makes this thread the owner, which only one may ever be. It has no effect where membarrier is denied, or with VCIs.
 void bias_to_this_thread();
@@ -224,10 +218,10 @@ bool is_futex_of_lock(std::uintptr_t address);
 /// Lets the threads that wait for the lock have it first.
 void pass_around();
 
-/// For any holder. Makes every sleeping thread look again at what it waits for, if the holder's scope is watched. While
-/// the lock is biased, no other thread sleeps.
+/// For any holder. Makes every sleeping thread look again at what it waits for, if the holder's scope has sleepers.
+/// While the lock is biased, no other thread sleeps.
 inline void wake_sleepers() {
-    if (hold() != Hold::none_or_bias && is_watched(scope())) detail::wake_sleepers();
+    if (hold() != Hold::none_or_bias && has_sleepers(scope())) detail::wake_sleepers();
 }
 
 /// For any holder: whether another thread is in `sleep_on`.

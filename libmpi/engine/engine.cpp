@@ -15,11 +15,11 @@ constexpr std::chrono::milliseconds nap(1);
 namespace {
 
 /// While it lives, holders of `scope` wake the threads that sleep. It begins and ends under a lock that covers that.
-class Watching {
+class Sleeper {
 public:
-    explicit Watching(lock::Scope scope) : scope_(scope) { lock::watch(scope_, +1); }
-    Watching(const Watching&) = delete;
-    ~Watching() { lock::watch(scope_, -1); }
+    explicit Sleeper(lock::Scope scope) : scope_(scope) { lock::count_sleeper(scope_, +1); }
+    Sleeper(const Sleeper&) = delete;
+    ~Sleeper() { lock::count_sleeper(scope_, -1); }
 
 private:
     lock::Scope scope_;
@@ -78,7 +78,7 @@ Engine::News Engine::advance_with_vcis(Round round) try {
     if (&held == this) return advance_all(round, nullptr);
 
     const News news = advance_vci(held) ? News::some : News::none;
-    if (round == Round::thorough) held.now_ = Clock::now();
+    if (round == Round::thorough) held.attend();
     if (held.now_ < next_wide_round_ && !held.scheduler_.has_work()) return news;
     return std::max(news, widen_for_round(held));
 } catch (const std::exception& error) {
@@ -119,7 +119,7 @@ Engine::News Engine::widen_for_round(Vci& held) {
     if (held.scheduler_.has_work() && advance_vci(held)) news = News::some;
 
     const Clock::time_point now = Clock::now();
-    const auto is_busy = [&](Vci& vci) { return &vci != &held && vci.is_attended(now); };
+    const auto is_busy = [&](const Vci& vci) { return &vci != &held && vci.is_attended(now); };
     const bool disturbs = news != News::some && std::ranges::any_of(added_, is_busy);
     between_wide_rounds_ =
         std::clamp(disturbs ? 2 * between_wide_rounds_ : shortest_pause, shortest_pause, longest_pause);
@@ -171,7 +171,7 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
     if (progress() || (&held == this && fail_ended_peers())) return has_come();
     if (const Backoff::Step step = held.backoff_.next_step_in_test(); step != Backoff::Step::spin) {
         if (step == Backoff::Step::sleep && !lock::has_poller()) {
-            const Watching watching(held.number_);
+            const Sleeper sleeper(held.number_);
             const lock::Widened whole;
             if (!lock::has_poller()) sleep(done, [] { return nap; });
         } else {
@@ -179,15 +179,17 @@ bool Engine::test(FunctionRef<bool()> done, Explanation explain) {
         }
         progress();
     }
-    if (&held != this) {
-        // Observers need the whole lock, and look for far longer stalls.
-        if (held.now_ < held.next_test_to_show_) return has_come();
-        held.next_test_to_show_ = held.now_ + std::chrono::milliseconds(10);
-    }
-    const lock::Widened whole;
     if (has_come()) return true;
-    observers_.notify(&Observer::after_test, explain);
-    return false;
+    if (&held == this) {
+        observers_.notify(&Observer::after_test, explain);
+        return false;
+    }
+    // Observers need the whole lock, and look for far longer stalls.
+    if (held.now_ < held.next_test_to_show_) return false;
+    held.next_test_to_show_ = held.now_ + std::chrono::milliseconds(10);
+    if (const lock::Widened whole; !done()) observers_.notify(&Observer::after_test, explain);
+    // What `done` has found must still be there on return, so its last look is under the lock that the caller keeps.
+    return has_come();
 }
 
 // Nothing may leave a wait early: the operations that it waits for can live on the caller's stack.
@@ -195,12 +197,13 @@ void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook
     Vci& held = held_vci();
     Backoff::Idleness idleness;
     Backoff::Step step = Backoff::Step::spin;
-    std::optional<Watching> watching;
+    std::optional<Sleeper> sleeper;
     bool told_poller = false;
     ++held.activity_;
     while (!done()) {
-        if (advance(step == Backoff::Step::spin ? Round::quick : Round::thorough) == News::some) {
-            idleness = {};
+        if (const News news = advance(step == Backoff::Step::spin ? Round::quick : Round::thorough);
+            news != News::none) {
+            if (news == News::some) idleness = {};
             step = Backoff::Step::spin;
             if (lock::contended()) lock::pass_around();
             continue;
@@ -213,7 +216,7 @@ void Engine::wait(FunctionRef<bool()> done, Explanation explain, Outlook outlook
             case Backoff::Step::spin: lock::contended() ? lock::pass_around() : cpu_relax(); break;
             case Backoff::Step::yield: held.backoff_.yield(); break;
             case Backoff::Step::sleep:
-                if (!watching) watching.emplace(held.number_);
+                if (!sleeper) sleeper.emplace(held.number_);
                 rest(done, explain, told_poller);
                 break;
         }
@@ -246,18 +249,18 @@ void Engine::rest(FunctionRef<bool()> done, Explanation explain, bool& told_poll
 void Engine::sleep(FunctionRef<bool()> done, FunctionRef<std::chrono::milliseconds()> time_limit) try {
     std::vector<pollfd> descriptors{{surroundings_.descriptor(), POLLIN, 0}};
     for (const auto& more : outside_) descriptors.insert(descriptors.end(), more.begin(), more.end());
-    std::list<Watching> watched;
+    std::list<Sleeper> sleepers;
     std::vector<transports::Transport*> armed;
     bool quiet = true;
     for (Vci* vci : vcis_) {
-        if (!lock::is_watched(vci->number_) && vci->is_attended(Clock::now())) continue;
-        watched.emplace_back(vci->number_);
+        if (!lock::has_sleepers(vci->number_) && vci->is_attended(Clock::now())) continue;
+        sleepers.emplace_back(vci->number_);
         for (const auto& transport : vci->transports_) quiet &= armed.emplace_back(transport.get())->arm(descriptors);
     }
     // Peers nudge only a process that is armed, so what they may have changed just before needs another look.
     if (quiet && std::ranges::none_of(vcis_, [](Vci* vci) { return vci->scheduler_.has_work(); }) && !done()) {
         const auto limit = scheduler_.waits_for_time() ? nap : time_limit();
-        lock::sleep_on(descriptors, watched.size() < vcis_.size() ? std::min(limit, nap) : limit);
+        lock::sleep_on(descriptors, sleepers.size() < vcis_.size() ? std::min(limit, nap) : limit);
     }
     for (transports::Transport* transport : armed) transport->disarm();
     if (descriptors.front().revents != 0) surroundings_.attend();

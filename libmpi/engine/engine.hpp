@@ -123,7 +123,7 @@ public:
 private:
     /// A quick round, of which a wait makes many, mostly leaves out the VCIs in which nothing is likely to happen.
     enum class Round { quick, thorough };
-    /// What happens in a VCI that other threads attend to does not keep this one awake.
+    /// What happens in a VCI that other threads attend to keeps this one awake only while there is more of it.
     enum class News { none, for_others, some };
 
     bool has_vcis() const { return vcis_.size() > 1; }

@@ -50,9 +50,4 @@ void Vci::repost(Receive& receive, const Envelope& pattern) {
     ++activity_;
 }
 
-bool Vci::is_attended(Clock::time_point now) {
-    if (lock::used_by_another_thread(number_)) attended_until_ = now + std::chrono::milliseconds(1);
-    return now < attended_until_;
-}
-
 }  // namespace minimpi::engine

@@ -5,8 +5,10 @@
 // same number in another.
 #pragma once
 
+#include <cassert>
 #include <map>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "libmpi/core/lock.hpp"
@@ -40,7 +42,10 @@ public:
     }
 
     /// Each counts as pending in `completion` until it is complete, which it may be on return.
-    void start(Send& send, Completion& completion) { outbound_.start(send, completion); }
+    void start(Send& send, Completion& completion) {
+        assert(send.peer.vci() == number_);
+        outbound_.start(send, completion);
+    }
     void start(Receive& receive, Completion& completion) { inbound_.start(receive, completion); }
     void start(Receive& receive, Message& claimed, Completion& completion) {
         inbound_.start(receive, claimed, completion);
@@ -89,8 +94,16 @@ private:
         return happened;
     }
 
-    /// Whether another thread has used it within the last millisecond or so. Only with the whole lock.
-    bool is_attended(Clock::time_point now);
+    /// For a thread that makes progress under this VCI's lock, from time to time.
+    void attend() {
+        attendant_ = std::this_thread::get_id();
+        now_ = Clock::now();
+    }
+
+    /// Whether another thread has done so lately.
+    bool is_attended(Clock::time_point now) const {
+        return attendant_ != std::this_thread::get_id() && now - now_ < std::chrono::milliseconds(1);
+    }
 
     Scheduler scheduler_;
     Outbound outbound_{scheduler_};
@@ -112,8 +125,8 @@ private:
     unsigned rounds_ = 0;
     /// In a row, under any lock.
     std::uint64_t fruitless_rounds_ = 0;
-    Clock::time_point attended_until_;
-    /// As of the last thorough round under its lock.
+    /// Both as of the last `attend`.
+    std::thread::id attendant_;
     Clock::time_point now_;
     Clock::time_point next_test_to_show_;
 };

@@ -117,7 +117,7 @@ MPI_File File::open(Communicator& parent, std::string_view name, int mode, const
 }
 
 File::File(Communicator& parent, std::string_view name, int mode, const Info& info)
-    : hints(parent), comm_(construct::next_child(parent, &parent.local_group())), mode_(mode) {
+    : hints(parent), comm_(construct::internal_duplicate(parent)), mode_(mode) {
     comm_->name = text("file {}", name);
     // Deadlock reports know the communicators that have ever had a handle.
     comm_->give_handle();

@@ -8,6 +8,7 @@
 
 #include "datatypes/constructors.hpp"
 #include "libmpi/core/error.hpp"
+#include "libmpi/core/lock.hpp"
 
 namespace minimpi {
 
@@ -134,13 +135,15 @@ const NamedDatatype named_datatypes[]{
 
 }  // namespace
 
-Datatype* Datatype::make_named(MPI_Datatype handle) {
+Datatype* Datatype::make_named(MPI_Datatype handle, Datatype*& slot) {
+    const lock::Widened whole;
+    if (slot) return slot;
     for (const NamedDatatype& row : named_datatypes) {
-        if (row.handle == handle) return new Datatype(handle, row.name, &layout_of(row.primitive));
+        if (row.handle == handle) slot = new Datatype(handle, row.name, &layout_of(row.primitive));
     }
-    if (handle == MPI_LB) return new Datatype(handle, "MPI_LB", datatypes::make_lower_bound_marker());
-    if (handle == MPI_UB) return new Datatype(handle, "MPI_UB", datatypes::make_upper_bound_marker());
-    return nullptr;
+    if (handle == MPI_LB) slot = new Datatype(handle, "MPI_LB", datatypes::make_lower_bound_marker());
+    if (handle == MPI_UB) slot = new Datatype(handle, "MPI_UB", datatypes::make_upper_bound_marker());
+    return slot;
 }
 
 namespace {

@@ -10,7 +10,6 @@
 
 #include "datatypes/layout.hpp"
 #include "libmpi/core/handles.hpp"
-#include "libmpi/core/lock.hpp"
 #include "libmpi/objects/attributes.hpp"
 #include "support/ref.hpp"
 
@@ -53,8 +52,7 @@ public:
             return find_user_made(handle);
         }
         if (!named[index]) [[unlikely]] {
-            lock::widen();
-            if (!named[index]) named[index] = make_named(handle);
+            return make_named(handle, named[index]);
         }
         return named[index];
     }
@@ -85,8 +83,8 @@ public:
 private:
     Datatype(MPI_Datatype handle, const char* name, datatypes::LayoutRef layout);
 
-    /// Null if mpi.h does not name `handle`.
-    [[gnu::cold]] static Datatype* make_named(MPI_Datatype handle);
+    /// Fills `slot`, unless mpi.h does not name `handle`, and returns what it holds.
+    [[gnu::cold]] static Datatype* make_named(MPI_Datatype handle, Datatype*& slot);
 
     /// By handle, in the range that the ABI reserves. Each is made on first use and never deleted.
     static inline constinit std::array<Datatype*, 0x100> named{};

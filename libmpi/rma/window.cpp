@@ -101,7 +101,7 @@ Ref<Window> Window::create(Communicator& parent, FunctionRef<Contribution()> che
 }
 
 Window::Window(Communicator& parent, const Contribution& own)
-    : comm_(construct::next_child(parent, &parent.local_group())),
+    : comm_(construct::internal_duplicate(parent)),
       predefined_{own.size, std::in_range<int>(own.unit) ? static_cast<int>(own.unit) : MPI_UNDEFINED,
                   static_cast<int>(own.flavor)},
       memory_(parent, own) {

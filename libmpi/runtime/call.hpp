@@ -56,7 +56,7 @@ private:
     [[gnu::noinline]] void enter();
     /// There are no observers of calls where there are VCIs.
     [[gnu::noinline]] void enter(auto scope_needed) {
-        outer_ || !lock::has_vcis() ? enter() : lock::acquire_needed(scope_needed);
+        outer_ || !lock::vci_locks_in_use() ? enter() : lock::acquire_needed(scope_needed);
     }
     [[gnu::noinline]] void leave() const;
 

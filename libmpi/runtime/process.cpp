@@ -180,15 +180,23 @@ void Process::agree_on_vcis(bool threads_wanted) {
     if (parallel && *vcis_ > 0) lock::allow_vcis(static_cast<lock::Scope>(*vcis_));
 }
 
+// A VCI is opened before its first use, since peers count on this process to take small messages unasked.
 engine::Vci& Process::vci_for(std::span<const ProcessName> local, std::span<const ProcessName> remote,
-                              std::uint64_t turn) try {
+                              std::uint64_t turn) {
     const int count = vcis_.value_or(0);
     const auto is_near = [&](ProcessName member) { return member == job().self || shares_memory_with(member); };
     if (count == 0 || !std::ranges::all_of(local, is_near) || !std::ranges::all_of(remote, is_near)) return engine_;
-    const auto number = static_cast<lock::Scope>(1 + turn % count);
-    if (engine::Vci* known = engine_.vci(number)) return *known;
+    return open_vci(static_cast<lock::Scope>(1 + turn % count));
+}
 
-    // Not only on first use: peers count on this process to take their small messages before it asks for them.
+void Process::open_vcis_of_neighbours() {
+    for (lock::Scope number = 1; uses_shm_ && number <= vcis_.value_or(0); ++number) {
+        if (arena_->has_common_region(number)) open_vci(number);
+    }
+}
+
+engine::Vci& Process::open_vci(lock::Scope number) try {
+    if (engine::Vci* known = engine_.vci(number)) return *known;
     engine::Vci& vci = engine_.add_vci(number);
     if (logging(Topic::matching)) vci.show_matches(engine_.observers());
     vci.add_transport(transports::open_self(setup_for(vci)));

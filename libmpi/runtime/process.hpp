@@ -39,6 +39,9 @@ public:
     /// different VCIs, while there are any.
     engine::Vci& vci_for(std::span<const ProcessName> local, std::span<const ProcessName> remote, std::uint64_t turn);
 
+    /// They may have sent on a communicator that this process has not made yet.
+    void open_vcis_of_neighbours();
+
     /// Counts one user less. After the last, everything that was sent is on its way and the process may exit.
     void release();
 
@@ -100,6 +103,7 @@ public:
     static void leave_at_exit();
 
 private:
+    engine::Vci& open_vci(lock::Scope number);
     transports::Setup setup_for(engine::Vci& vci);
     void finish_sends_to_other_jobs();
     void set_using_mpi(bool using_mpi);

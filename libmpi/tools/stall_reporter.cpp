@@ -110,6 +110,8 @@ private:
     }
 
     void look(Explanation explain, milliseconds now, bool polling) {
+        // A frame that nobody reads would be under way for good, and stand in the way of every proof.
+        process_.open_vcis_of_neighbours();
         if (told_ && count_exits(process_) != exits_) begin_epoch(now);
         // Nothing announces that the last other thread has ended or become idle, which may make a deadlock certain.
         if (told_ && has_threads_ && now - threads_counted_ >= between_thread_counts) count_threads(now, polling);

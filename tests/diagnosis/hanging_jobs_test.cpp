@@ -52,6 +52,9 @@ TEST_CASE("a deadlock ends the job with a report") {
         {stalling("-n 2", "file"), {"2 of 2 ranks", "rank 0: MPI_File_read_all"}},
 #ifndef SANITIZER_HAS_THREAD
         {stalling("-n 2 --mca btl tcp,self", "brief-thread multiple"), {"2 of 2 ranks"}},
+        {stalling("-n 2", "lonely-dup multiple", "MINIMPI_VCIS=2"), {"2 of 2 ranks", "rank 0: MPI_Ssend"}},
+        {stalling("-n 2", "wrong-tag multiple", "MINIMPI_VCIS=2"),
+         {"rank 0 expects tag 8, but rank 1 has sent it tag 7"}},
 #endif
     };
     std::list<harness::Process> jobs;

@@ -105,6 +105,13 @@ void lonely_fence() {
     receive_from_next();
 }
 
+void lonely_duplicate() {
+    MPI_Comm comm = MPI_COMM_WORLD;
+    if (rank == 0) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    rank == 0 ? MPI_Ssend(nullptr, 0, MPI_INT, 1, 0, comm)
+              : MPI_Recv(nullptr, 0, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+}
+
 /// Rank 1 waits for its edge to reach rank 2, which does not come. The others get further.
 void incomplete_graph() {
     if (rank == 2) return receive_from_next();
@@ -227,7 +234,7 @@ int main(int argc, char** argv) {
         {"extra-fence", extra_fence},    {"traffic", after_traffic},
         {"wordy", many_communicators},   {"saving", saving},
         {"closed-session", with_thread}, {"slow-polling", polling<600'000>},
-        {"graph", incomplete_graph}};
+        {"graph", incomplete_graph},     {"lonely-dup", lonely_duplicate}};
     const std::string name = argv[1];
     if (name == "session") return session();
     if (name == "closed-session") open_and_close_session();
