@@ -1,17 +1,26 @@
 #include "collectives/segment.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace minimpi::collectives {
-std::size_t Segment::memory_size(int ranks) {
-    return ranks * (slots_per_rank * capacity() + sizeof(Progress) + headers_per_rank * sizeof(Header));
+
+std::size_t Segment::best_capacity(int ranks, bool oversubscribed) {
+    constexpr std::size_t largest_round = 4 * MiB;
+    if (!oversubscribed) return usual_capacity;
+    return std::clamp(std::bit_floor(largest_round / ranks), usual_capacity, 256 * KiB);
+}
+
+std::size_t Segment::memory_size(int ranks, std::size_t capacity) {
+    return ranks * (slots_per_rank * capacity + sizeof(Progress) + headers_per_rank * sizeof(Header));
 }
 
 // The headers of one round lie side by side, so a small collective touches few pages however many ranks there are.
-Segment::Segment(std::byte* memory, int ranks)
+Segment::Segment(std::byte* memory, int ranks, std::size_t capacity)
     : ranks_(ranks),
-      progress_(reinterpret_cast<Progress*>(memory + ranks * slots_per_rank * capacity())),
+      capacity_(capacity),
+      progress_(reinterpret_cast<Progress*>(memory + ranks * slots_per_rank * capacity)),
       headers_(reinterpret_cast<Header*>(progress_ + ranks)),
       slots_(memory) {}
 

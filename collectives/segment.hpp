@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "collectives/team.hpp"
+#include "support/autotuning.hpp"
 #include "support/cpu.hpp"
 
 namespace minimpi::collectives {
@@ -21,14 +22,22 @@ public:
     /// The smallest page.
     static constexpr std::size_t alignment = 4 * KiB;
 
-    static std::size_t memory_size(int ranks);
+    /// Large enough that a round's data outweighs its waits, and small enough to stay in the cache.
+    static constexpr std::size_t usual_capacity = 64 * KiB;
+
+    /// Where ranks outnumber cores, a wait costs a turn of all of them, and their caches are cold anyway.
+    static std::size_t best_capacity(int ranks, bool oversubscribed);
+
+    static std::size_t memory_size(int ranks, std::size_t capacity = usual_capacity);
 
     /// `memory` starts at a page and as zeros.
-    Segment(std::byte* memory, int ranks);
+    Segment(std::byte* memory, int ranks, std::size_t capacity = usual_capacity);
 
-    /// Of a slot: the most that a rank can post in one round. It is large enough that a round's data outweighs its
-    /// waits, and small enough to stay in the cache.
-    static constexpr std::size_t capacity() { return 64 * KiB; }
+    /// Of a slot: the most that a rank can post in one round.
+    std::size_t capacity() const { return capacity_; }
+
+    /// For filling a slot of which each part has one reader.
+    StoreSelector& stores() { return stores_; }
 
     /// Names the collective that the next rounds belong to. Headers with another signature are faults.
     void sign(std::uint32_t signature) { signature_ = signature; }
@@ -75,6 +84,7 @@ private:
     bool readers_have_finished(const Use& use);
 
     int ranks_;
+    std::size_t capacity_;
     Progress* progress_;
     Header* headers_;
     std::byte* slots_;
@@ -85,6 +95,7 @@ private:
     std::uint64_t oldest_open_round_ = 1;
     std::array<Use, headers_per_rank> header_uses_;
     std::array<Use, slots_per_rank> slot_uses_;
+    StoreSelector stores_{Autotuner(2 * slots_per_rank, 128)};
 };
 
 /// This rank's part in the next round on the team's segment. A writer awaits `room`, fills `area` and calls `post`. A
@@ -98,7 +109,7 @@ public:
     std::byte* area(int writer, std::size_t size) const {
         if (fits_header(size)) return header(writer).data.data();
         return segment_.slots_ +
-               (writer * Segment::slots_per_rank + number_ % Segment::slots_per_rank) * Segment::capacity();
+               (writer * Segment::slots_per_rank + number_ % Segment::slots_per_rank) * segment_.capacity_;
     }
 
     auto room(std::size_t size) const {

@@ -86,7 +86,7 @@ constexpr Rule<Blocks, Buffer, int> scatter_rules[]{
 
 // The bytes are those of one block that is sent.
 constexpr Rule<Blocks, Blocks> alltoall_rules[]{
-    {has::segment | has::oversubscription,    16,  64 * KiB,  alltoall_in_shm},
+    {has::segment | has::oversubscription,    16,  any,       alltoall_in_shm},
     {has::segment,                            64,  16 * KiB,  alltoall_in_shm},
     {has::segment,                            128, 512,       alltoall_in_shm},
     {has::nothing,                            7,   any,       alltoall_pairwise},

@@ -27,6 +27,21 @@ void prefetch(const std::byte* start, std::size_t size) {
     }
 }
 
+/// Puts the fragments of all blocks but this rank's own side by side.
+void pack_for_each_reader(const Team& team, const Blocks& out, const Fragment& fragment, std::byte* area) {
+    const auto for_each_reader = [&](auto pack) {
+        for (int step = 1; step < team.size(); ++step)
+            pack(out[team.after(step)], area + team.after(step) * fragment.most);
+    };
+    const std::size_t length = fragment.length_in(out[0].size());
+    if (length < StoreSelector::smallest || !out[0].contiguous()) {
+        return for_each_reader([&](const Buffer& block, std::byte* to) { fragment.pack(block, to); });
+    }
+    team.segment()->stores().copy_parts(length * (team.size() - 1), [&](StoreSelector::Copy copy) {
+        for_each_reader([&](const Buffer& block, std::byte* to) { copy(to, block.data() + fragment.offset, length); });
+    });
+}
+
 }  // namespace
 
 // w, and p cache lines read by each rank.
@@ -61,7 +76,7 @@ Task barrier_through_root_in_shm(Team team) {
 Task broadcast_in_shm(Team team, Buffer data, int root) {
     std::size_t size = data.size();
     const auto as_message = [&] { return team.size() == 2 && size > 16 * KiB; };
-    Fragment fragment{0, Segment::capacity()};
+    Fragment fragment{0, team.segment()->capacity()};
     do {
         const Round round(team);
         if (team.rank() == root) {
@@ -94,7 +109,7 @@ Task broadcast_in_shm(Team team, Buffer data, int root) {
 Task allgather_in_shm(Team team, Blocks all) {
     const Buffer mine = all[team.rank()];
     const std::size_t largest = all.largest().size();
-    Fragment fragment{0, Segment::capacity()};
+    Fragment fragment{0, team.segment()->capacity()};
     do {
         const Round round(team);
         co_await round.room(mine.size());
@@ -118,7 +133,7 @@ Task alltoall_in_shm(Team team, Blocks out, Blocks in) {
     const std::size_t block = out[0].size();
     const std::size_t size = block * team.size();
     team.copy(out[team.rank()], in[team.rank()]);
-    Fragment fragment{0, std::min(block, Segment::capacity() / team.size())};
+    Fragment fragment{0, std::min(block, team.segment()->capacity() / team.size())};
     do {
         const Round round(team);
         co_await round.room(size);
@@ -128,10 +143,7 @@ Task alltoall_in_shm(Team team, Blocks out, Blocks in) {
             __builtin_prefetch(out[reader].base);
             prefetch_for_writing(mine + reader * fragment.most);
         }
-        for (int step = 1; step < team.size(); ++step) {
-            const int reader = team.after(step);
-            fragment.pack(out[reader], mine + reader * fragment.most);
-        }
+        pack_for_each_reader(team, out, fragment, mine);
         round.post(size, everyone);
         co_await round.all_posted();
         for (int writer = 0; writer < team.size(); ++writer) {
@@ -155,7 +167,9 @@ namespace {
 /// With the padding of pairs.
 std::size_t span_of(const Buffer& data) { return static_cast<std::size_t>(data.count * data.layout->extent()); }
 
-Count elements_per_slot(const Buffer& data) { return static_cast<Count>(Segment::capacity()) / data.layout->extent(); }
+Count elements_per_slot(const Team& team, const Buffer& data) {
+    return static_cast<Count>(team.segment()->capacity()) / data.layout->extent();
+}
 
 /// `shape` at another address.
 Buffer moved_to(std::byte* area, const Buffer& shape) { return {area, shape.count, shape.layout}; }
@@ -237,7 +251,7 @@ Task scan_at_root_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, Scan
 // w + p n c. Only the root waits, unless the others get too far ahead.
 Task reduce_at_root_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
     const std::size_t size = span_of(in);
-    const Count most = elements_per_slot(in);
+    const Count most = elements_per_slot(team, in);
     for (Count first = 0; first == 0 || first < in.count; first += most) {
         const Buffer mine = in.elements(first, std::min(most, in.count - first));
         const Round round(team);
@@ -264,7 +278,7 @@ Task reduce_at_root_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, in
 Task reduce_by_ring_in_shm(Team team, Buffer in, Buffer out, Reducer reducer, int root) {
     const int ranks = team.size();
     const std::size_t size = span_of(in);
-    const Count most = elements_per_slot(in) * ranks;
+    const Count most = elements_per_slot(team, in) * ranks;
     for (Count first = 0; first < in.count; first += most) {
         const Count count = std::min(most, in.count - first);
         const Blocks chunks = Blocks::split(in.elements(first, count), ranks);

@@ -1,4 +1,4 @@
-// Recycles small blocks, so that requests, messages and coroutine frames cost no call of malloc.
+// Recycles blocks, so that requests, messages and coroutine frames cost no call of malloc.
 //
 // Only the holder of one of the library's locks may use it. A block may be freed under another than it came from.
 #pragma once
@@ -26,18 +26,43 @@ struct FreeList {
     std::size_t bytes;
 };
 
-/// Indexed by size in granules.
-using FreeLists = std::array<FreeList, 33>;
+/// The C library gives the pages of large blocks back to the kernel, and faulting them in again takes longer than
+/// copying a message into them. So the last few are kept, for a program that repeats its sizes.
+class SpareBlocks {
+public:
+    [[gnu::noinline]] void* allocate(std::size_t size);
+    [[gnu::noinline]] void deallocate(void* block, std::size_t size);
 
-inline constinit FreeLists common_free_lists{};
+private:
+    struct Spare {
+        void* block;
+        std::size_t size;
+    };
+
+    void* take(std::size_t index);
+
+    /// The newest last. Together they take no more than `bytes_kept_per_size`.
+    std::array<Spare, 16> spares_{};
+    std::size_t count_ = 0;
+    std::size_t bytes_ = 0;
+};
+
+struct FreeLists {
+    /// Indexed by size in granules.
+    std::array<FreeList, 33> small{};
+    SpareBlocks large;
+};
+
+inline constinit FreeLists common_free_lists;
 /// Those that this thread's lock guards.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local FreeLists* free_lists = &common_free_lists;
 
 inline void* allocate(std::size_t size) {
     const std::size_t granules = (size + granule - 1) / granule;
     FreeLists& lists = *free_lists;
-    if (granules >= lists.size() || !lists[granules].first) return ::operator new(granules* granule);
-    FreeList& list = lists[granules];
+    if (granules >= lists.small.size()) return lists.large.allocate(size);
+    FreeList& list = lists.small[granules];
+    if (!list.first) return ::operator new(granules* granule);
     FreeBlock* block = list.first;
     list = {block->next, list.bytes - granules * granule};
     return block;
@@ -47,10 +72,9 @@ inline void* allocate(std::size_t size) {
 inline void deallocate(void* block, std::size_t size) {
     const std::size_t granules = (size + granule - 1) / granule;
     FreeLists& lists = *free_lists;
-    if (granules >= lists.size() || lists[granules].bytes + size > bytes_kept_per_size) {
-        return ::operator delete(block);
-    }
-    FreeList& list = lists[granules];
+    if (granules >= lists.small.size()) return lists.large.deallocate(block, size);
+    FreeList& list = lists.small[granules];
+    if (list.bytes + size > bytes_kept_per_size) return ::operator delete(block);
     list = {new (block) FreeBlock{list.first}, list.bytes + granules* granule};
 }
 

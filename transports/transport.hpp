@@ -54,6 +54,9 @@ public:
     /// How long the frames should be that carry `total` bytes. At most `limits().frame`, and no shorter for more bytes.
     virtual std::size_t best_frame(std::size_t /*total*/) const { return limits_.frame; }
 
+    /// Whether so many bytes, which are past `limits().eager`, are best sent unasked all the same, and have room now.
+    virtual bool takes_unasked(std::size_t /*total*/) const { return false; }
+
     /// Room for the next frame, of 1 to `limits().frame` bytes and any alignment. Null means "try later"; a sleeping
     /// process is then woken when there is room. Only `fill` and `push` may come before `commit`. Allowed inside
     /// callbacks.

@@ -8,9 +8,10 @@ SECTIONS
 
     .text.frequent :
     {
-        *(.text.*6Engine4wait* .text.*6Engine4test* .text.*6Engine8progress* .text.*6Engine8on_frame* .text.*7Backoff*)
+        *(.text.*6Engine4wait* .text.*6Engine4test* .text.*6Engine11advance_own* .text.*3Vci8on_frame* .text.*7Backoff*)
+        *(.text.*4lock7acquire* .text.*4lock7release*)
         *(.text.*Transport4poll* .text.*10ShmChannel* .text.*5Waker* .text.*neighbours_may_sleep*)
-        *(.text.*8RingPair* .text.*13SelfTransport* .text.*13StoreSelector* .text.*14copy_with_avx2*)
+        *(.text.*6Reader15deliver* .text.*13SelfTransport* .text.*13StoreSelector* .text.*14copy_with_avx2* .text.*14copy_in_thirds*)
         *(.text.*7Inbound8on_frame* .text.*7Inbound4keep* .text.*8Outbound5start* .text.*8Outbound10write_*)
         *(.text.*11RequestList*)
         *(.text.PMPI_Send .text.PMPI_Recv .text.PMPI_Isend .text.PMPI_Irecv)
@@ -20,7 +21,7 @@ SECTIONS
         *(.text._ZN7minimpi9Reduction* .text.*avx2_kernelILNS0_9OperationE0E[di]*)
         *(.text._ZN7minimpi4coll7perform* .text._ZN*7minimpi4coll8Executor* .text.*15keep_layouts_of*)
         *(.text._ZN7minimpi11collectives3run* .text.*8facts_of* .text.*13copy_elements*)
-        *(.text.*11collectives5Round* .text.*11collectives7Segment* .text.*_in_shm* .text.*dummy_resume_destroy*)
+        *(.text.*11collectives5Round* .text.*11collectives7Segment* .text.*_in_shm* .text.*pack_for_each* .text.*dummy_resume_destroy*)
         *(.text.PMPI_Win_fence .text.*3rma6Epochs* .text.*3rma6Origin* .text.*3rma9Messenger* .text.*12TargetServer*)
     }
 }

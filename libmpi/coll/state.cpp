@@ -18,13 +18,13 @@ using Departures = std::atomic<int>;
 /// Fewer gain less by keeping to their NUMA nodes than the second level costs.
 constexpr int fewest_ranks_for_numa = 8;
 
-std::size_t offset_of_domains(int ranks) {
-    return round_up(collectives::Segment::memory_size(ranks), collectives::Segment::alignment);
+std::size_t offset_of_domains(MappedSegment::Shape shape) {
+    return round_up(collectives::Segment::memory_size(shape.ranks, shape.capacity), collectives::Segment::alignment);
 }
 
 std::size_t offset_of_departures(MappedSegment::Shape shape) {
-    if (!shape.divisible) return collectives::Segment::memory_size(shape.ranks);
-    return offset_of_domains(shape.ranks) + collectives::Domains::memory_size(shape.ranks);
+    if (!shape.divisible) return collectives::Segment::memory_size(shape.ranks, shape.capacity);
+    return offset_of_domains(shape) + collectives::Domains::memory_size(shape.ranks);
 }
 
 std::size_t segment_region_size(MappedSegment::Shape shape) { return offset_of_departures(shape) + sizeof(Departures); }
@@ -48,9 +48,9 @@ MappedSegment::MappedSegment(SharedArena& arena, SharedArena::Offset region, Sha
       region_(region),
       shape_(shape),
       memory_(arena.map(region, segment_region_size(shape))),
-      segment_(memory_.data(), shape.ranks) {}
+      segment_(memory_.data(), shape.ranks, shape.capacity) {}
 
-std::byte* MappedSegment::memory_of_domains() const { return memory_.data() + offset_of_domains(shape_.ranks); }
+std::byte* MappedSegment::memory_of_domains() const { return memory_.data() + offset_of_domains(shape_); }
 
 MappedSegment::~MappedSegment() {
     auto& departures = *reinterpret_cast<Departures*>(memory_.data() + offset_of_departures(shape_));
@@ -128,7 +128,8 @@ collectives::Task Series::agree_on_host(const Communicator& comm, collectives::T
     Terms terms{};
     const int ranks = local_ranks.size();
     const auto shape = [&] {
-        return MappedSegment::Shape{ranks, terms.by_numa_node != 0 || ranks > collectives::Domains::most_ranks};
+        return MappedSegment::Shape{ranks, collectives::Segment::best_capacity(ranks, terms.oversubscribed != 0),
+                                    terms.by_numa_node != 0 || ranks > collectives::Domains::most_ranks};
     };
     Process& process = comm.process();
     if (local_ranks.rank() == 0 && ranks > 1) {

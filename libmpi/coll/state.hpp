@@ -23,6 +23,7 @@ class MappedSegment {
 public:
     struct Shape {
         int ranks;
+        std::size_t capacity;
         /// Whether the segments of domains follow it.
         bool divisible;
     };

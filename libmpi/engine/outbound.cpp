@@ -163,9 +163,9 @@ bool Outbound::write_controls(Peer& peer) {
 // Chooses the protocol. The first line that fits is taken:
 //
 //     push          several frames' worth, with credit, where `may_push`
-//     rendezvous    past the eager limit; or without credit, once the receiver has none left to lend
-//     none yet      without credit, which the receiver is about to return or lend
-//     eager         the rest
+//     rendezvous    past the eager limit, unless `may_exceed_eager_limit`; or without credit, once the receiver has
+//     none left to lend none yet      without credit, which the receiver is about to return or lend eager         the
+//     rest
 bool Outbound::write_first_frame(Send& send) {
     Peer& peer = send.peer;
     const std::size_t size = send.wanted_;
@@ -173,8 +173,8 @@ bool Outbound::write_first_frame(Send& send) {
     const bool paid_for = credit::cost(size) <= peer.credit_;
     if (!one_frame && paid_for && may_push(send)) return write_push(send);
     // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
-    if (size > peer.eager_limit_ || (send.synchronous && (!one_frame || send.label != 0)))
-        return write_announcement(send);
+    const bool too_long = size > peer.eager_limit_ && !(paid_for && may_exceed_eager_limit(peer, size));
+    if (too_long || (send.synchronous && (!one_frame || send.label != 0))) return write_announcement(send);
     if (!paid_for && peer.pool_is_dry_) return write_announcement(send);
     if (!paid_for) return false;
 
@@ -185,6 +185,10 @@ bool Outbound::write_first_frame(Send& send) {
     if (!write_part(send, bytes_of(header))) return false;
     peer.credit_ -= credit::cost(size);
     return true;
+}
+
+bool Outbound::may_exceed_eager_limit(const Peer& peer, std::size_t size) {
+    return size <= peer.largest_eager_message() && !peer.pool_is_low_ && peer.channel_.takes_unasked(size);
 }
 
 bool Outbound::may_push(const Send& send) {

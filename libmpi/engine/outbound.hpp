@@ -68,6 +68,7 @@ private:
     static bool write_part(Send& send, ByteView header);
     static bool write_data(Send& send);
 
+    static bool may_exceed_eager_limit(const Peer& peer, std::size_t size);
     static bool may_push(const Send& send);
     void note_backlog(Peer& peer);
     static void withdraw_offer(Send& send);

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "tests/harness/catch.hpp"
-#include "transports/shm/autotuning.hpp"
+#include "transports/shm/copy_selector.hpp"
 
 using namespace minimpi;
 using namespace minimpi::transports::shm;
@@ -74,10 +74,18 @@ TEST_CASE("A hopeless way is tried seldom, but is never given up") {
     CHECK(work.run(100, 100, 50) > 90);
 }
 
+TEST_CASE("While the leader keeps its pace the other way is tried less often, and a change in that is still found") {
+    Work work;
+    work.run(10000, 100, 200);
+    CHECK(work.run(16 * until_next_trial_ends, 100, 200) <= 3 * trial);
+    work.run(8 * until_next_trial_ends, 100, 50);
+    CHECK(work.run(100, 100, 50) > 90);
+}
+
 TEST_CASE("A store selector copies exactly its range in both of its ways") {
     Bytes from(3 * StoreSelector::smallest);
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 255 + 1);
-    StoreSelector stores;
+    StoreSelector stores(Autotuner(64, 512));
     for (std::size_t turn = 0; turn < 1100; ++turn) {
         const std::size_t shift = turn % 67;
         const std::size_t size = StoreSelector::smallest + turn;

@@ -80,6 +80,8 @@ public:
     void commit(RecordKind kind);
 
     bool has_room(std::size_t size) const;
+    /// For several records that take so many bytes together.
+    bool ring_has_room(std::size_t size) const { return ring_ && ring_->has_free(size); }
 
     std::size_t peer() const { return peer_; }
     Mailbox& peer_mailbox() const { return links_.area_.mailbox(peer_); }

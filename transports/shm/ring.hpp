@@ -121,6 +121,8 @@ public:
         constexpr std::size_t most = 256 * KiB;
         constexpr std::size_t at_a_time = 16 * cache_line;
         if (const std::uint64_t written = passed_ - std::exchange(idle_at_, passed_)) {
+            // The reader looks at the line behind a record before it answers, and would have to fetch that too.
+            if (written == cache_line) return false;
             // The reader is polling the first.
             claimed_ = std::max(claimed_, passed_ + cache_line);
             wanted_ = passed_ + std::min(written, most) + cache_line;
@@ -135,9 +137,11 @@ public:
         return true;
     }
 
-    bool has_room(std::size_t size) {
+    bool has_room(std::size_t size) { return has_free((footprint(size) > rest() ? rest() : 0) + footprint(size)); }
+
+    bool has_free(std::size_t bytes) {
         // One line more, since `publish` may clear the header behind the record.
-        const std::uint64_t end = passed_ + (footprint(size) > rest() ? rest() : 0) + footprint(size) + cache_line;
+        const std::uint64_t end = passed_ + bytes + cache_line;
         if (end <= limit_) return true;
         // Acquire: the reader has finished with the lines that are about to be overwritten.
         limit_ = consumed_.load(std::memory_order_acquire) + capacity();

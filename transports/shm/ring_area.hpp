@@ -44,6 +44,9 @@ struct Mailbox {
     /// Where the owner keeps its ProcessName, in its private memory.
     std::uintptr_t name_address;
 
+    /// Whether the owner polls the rings of more peers than a cube has faces. Only a hint, so relaxed.
+    std::atomic<bool> has_many_peers;
+
     alignas(apart) News news;
 };
 

@@ -3,7 +3,7 @@
 // No record goes unnoticed: its reader either polls the ring or gets the doorbell, and is woken if it sleeps.
 #pragma once
 
-#include "transports/shm/autotuning.hpp"
+#include "support/autotuning.hpp"
 #include "transports/shm/ring_area.hpp"
 #include "transports/shm/waker.hpp"
 
@@ -86,7 +86,7 @@ private:
     Waker& waker_;
     Bursts& bursts_;
     unsigned polls_at_last_frame_ = 0;
-    StoreSelector stores_;
+    StoreSelector stores_{Autotuner(64, 512)};
 };
 
 class IncomingRing : public RingReader {

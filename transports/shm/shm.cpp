@@ -7,13 +7,13 @@
 //     link          the writer's choice between ring and queue
 //     waker         sleep without lost wake-ups
 //     single_copy   large buffers, straight from one process to the other
-//     autotuning    which way of copying is faster between these two cores
+//     copy_selector which of the two is faster between these two cores
 //
 // Processes of different jobs have no such area. between_jobs is a transport for them, made of connections.
 #include <algorithm>
 
 #include "transports/registry.hpp"
-#include "transports/shm/autotuning.hpp"
+#include "transports/shm/copy_selector.hpp"
 #include "transports/shm/link.hpp"
 #include "transports/shm/single_copy.hpp"
 
@@ -29,8 +29,11 @@ class ShmChannel;
 /// What the channels of a rank share.
 struct Common {
     const Setup setup;
-    /// Two copies beat one only if the writer can run well ahead, and both ranks copy at the same time.
-    bool ring_can_win;
+    const Mailbox& mailbox;
+    /// Whether the writer can run well ahead, and both ranks copy at the same time, so that the two ways can be timed.
+    bool times_copies;
+    /// Where ranks outnumber cores. Each lap of the ring costs a turn of both.
+    std::size_t longest_for_ring;
     /// The channels whose single copy is busy.
     std::vector<ShmChannel*> fetching;
 };
@@ -76,6 +79,11 @@ public:
         return common_.setup.oversubscribed ? limits().frame : std::min(best_part(total), limits().frame);
     }
 
+    bool takes_unasked(std::size_t total) const override {
+        // With a frame to spare, for the headers and the turn at the ring's end.
+        return prefers_ring_in_crowd() && link.ring_has_room(total + 2 * limits().frame);
+    }
+
     std::byte* reserve(std::size_t size) override { return link.reserve(size); }
     void fill(std::byte* room, ByteView data) override { link.fill(room, data); }
     void commit() override { link.commit_frame(); }
@@ -90,11 +98,13 @@ public:
 
     bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override {
         if (!common_.setup.settings.single_copy || !single_copy().reaches_peer()) return false;
-        if (common_.ring_can_win && reader && single_copy().sender_waits_soon(ticket) &&
+        if (common_.times_copies && reader && single_copy().sender_waits_soon(ticket) &&
             (buffer.size() <= limits().eager ||
              !reader->copy_selector.prefers_single_copy(buffer.size(), reader->ring.passed()))) {
             return false;
         }
+        if (prefers_ring_in_crowd() && buffer.size() <= common_.longest_for_ring && single_copy().sender_waits(ticket))
+            return false;
         if (!single_copy().busy()) common_.fetching.push_back(this);
         single_copy().fetch(ticket, buffer, transfer);
         return true;
@@ -118,6 +128,16 @@ public:
     std::unique_ptr<Reader> reader;
 
 private:
+    /// Where ranks outnumber cores, what counts is the work, and pinning pages is more of it than a second copy. That
+    /// is so while the rings stay in the cache, which those of all pairs would not.
+    bool prefers_ring_in_crowd() const {
+        const auto has_many_peers = [](const Mailbox& end) {
+            return end.has_many_peers.load(std::memory_order_relaxed);
+        };
+        return common_.setup.oversubscribed &&
+               !(has_many_peers(common_.mailbox) && has_many_peers(link.peer_mailbox()));
+    }
+
     Common& common_;
     std::unique_ptr<SingleCopy> single_copy_;
 };
@@ -143,9 +163,13 @@ class ShmTransport final : public Transport {
 public:
     explicit ShmTransport(const Setup& setup)
         : area_(*setup.arena, setup.neighbours.size(), setup.instance),
-          common_{setup, area_.ring_size() == RingArea::largest_ring && !setup.oversubscribed, {}},
-          index_(*index_of(setup.self)),
+          index_(*index_in(setup, setup.self)),
           mailbox_(area_.mailbox(index_)),
+          common_{setup,
+                  mailbox_,
+                  area_.ring_size() == RingArea::largest_ring && !setup.oversubscribed,
+                  area_.ring_size() < 128 * KiB ? 0 : 4 * area_.ring_size(),
+                  {}},
           waker_(mailbox_, area_.census(), area_.ranks()),
           links_(area_, index_, waker_),
           channels_(area_.ranks()) {
@@ -153,7 +177,7 @@ public:
     }
 
     Channel* open(ProcessName peer) override {
-        const std::optional<std::size_t> index = index_of(peer);
+        const std::optional<std::size_t> index = index_in(common_.setup, peer);
         return index && *index != index_ ? &channel(*index) : nullptr;
     }
 
@@ -195,10 +219,10 @@ private:
     /// Polling an idle ring costs this rank a load, and a membarrier costs every rank of the host an interrupt.
     static constexpr unsigned polls_per_membarrier = 64 * polls_per_review;
 
-    std::optional<std::size_t> index_of(ProcessName process) const {
-        const std::span<const int> ranks = common_.setup.neighbours;
+    static std::optional<std::size_t> index_in(const Setup& setup, ProcessName process) {
+        const std::span<const int> ranks = setup.neighbours;
         const auto found = std::ranges::lower_bound(ranks, process.rank);
-        if (process.job != common_.setup.self.job || found == ranks.end() || *found != process.rank) {
+        if (process.job != setup.self.job || found == ranks.end() || *found != process.rank) {
             return std::nullopt;
         }
         return found - ranks.begin();
@@ -263,9 +287,18 @@ private:
             // A ring that still holds records joins even a full list, as its writer will not ring for them again.
             if (polled_.size() >= most_polled && !reader.ring.peek()) return;
             polled_.push_back(&reader);
+            show_number_of_peers();
         }
         reader.attention = Attention::watched;
         reader.ring.set_watched(true);
+    }
+
+    void show_number_of_peers() {
+        constexpr std::size_t faces_of_cube = 6;
+        const bool many = polled_.size() > faces_of_cube;
+        // Writers read that line for each record.
+        if (mailbox_.has_many_peers.load(std::memory_order_relaxed) == many) return;
+        mailbox_.has_many_peers.store(many, std::memory_order_relaxed);
     }
 
     bool find_ring(ShmChannel& peer) {
@@ -303,6 +336,7 @@ private:
                 if (leaving(reader) && !reader->ring.peek()) reader->attention = Attention::none;
                 return reader->attention == Attention::none;
             });
+            show_number_of_peers();
         }
         for (Reader* reader : polled_) {
             if (std::exchange(reader->heard_lately, false) || leaving(reader)) continue;
@@ -329,9 +363,9 @@ private:
     }
 
     RingArea area_;
-    Common common_;
     const std::size_t index_;
     Mailbox& mailbox_;
+    Common common_;
     Waker waker_;
     Links links_;
     /// By index on the host; null until used.

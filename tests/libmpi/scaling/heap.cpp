@@ -20,7 +20,7 @@ Charge::Charge(HeapUse* use) : before_(std::exchange(charged, use)) {}
 Charge::~Charge() { charged = before_; }
 
 void empty_pool() {
-    for (pool::FreeList& list : pool::common_free_lists) {
+    for (pool::FreeList& list : pool::common_free_lists.small) {
         while (list.first) ::operator delete(std::exchange(list.first, list.first->next));
         list.bytes = 0;
     }
