@@ -83,7 +83,7 @@ inline constexpr std::size_t rest_of_line = cache_line - RingEnd::header_size;
 /// How long the frames should be that carry `total` bytes. The reader copies one out while the writer copies the next
 /// in, but each costs as much as some kilobytes.
 inline std::size_t best_part(std::size_t total) {
-    return std::max(round_up(total / 4, cache_line), 8 * KiB) + rest_of_line;
+    return round_up(std::max({total / 4, std::min(total / 2, 16 * KiB), 8 * KiB}), cache_line) + rest_of_line;
 }
 
 class RingWriter : public RingEnd {
