@@ -83,7 +83,14 @@ bool spin_until(auto over) {
 void lock_contended(Mutex& wanted, std::atomic<int>& count) {
     if (wanted.try_lock()) return;
     count.fetch_add(1, std::memory_order_relaxed);
-    wanted.lock();
+    // A holder that makes call after call would wake a sleeper for each, and have the mutex again before that one runs.
+    constexpr int yields_before_sleep = 32;
+    bool taken = false;
+    for (int yields = 0; yields < yields_before_sleep && !taken; ++yields) {
+        std::this_thread::yield();
+        taken = !wanted.is_held() && wanted.try_lock();
+    }
+    if (!taken) wanted.lock();
     count.fetch_sub(1, std::memory_order_relaxed);
 }
 
