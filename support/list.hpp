@@ -2,10 +2,11 @@
 
 namespace minimpi {
 
+/// Has no value until its item is put in a list.
 template <class T>
 struct ListNode {
-    T* previous = nullptr;
-    T* next = nullptr;
+    T* previous;
+    T* next;
 };
 
 /// A doubly linked list through a member of its items. It owns nothing and allocates nothing, and no item points back

@@ -62,7 +62,9 @@ inline void* allocate(std::size_t size) {
     FreeLists& lists = *free_lists;
     if (granules >= lists.small.size()) return lists.large.allocate(size);
     FreeList& list = lists.small[granules];
-    if (!list.first) return ::operator new(granules* granule);
+    if (!list.first) [[unlikely]] {
+        return ::operator new(granules* granule);
+    }
     FreeBlock* block = list.first;
     list = {block->next, list.bytes - granules * granule};
     return block;

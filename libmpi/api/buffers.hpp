@@ -20,7 +20,7 @@ struct BufferNames {
 };
 
 /// Refuses an address in the first page, unless the buffer is empty or its datatype holds absolute addresses.
-[[gnu::noinline]] void check_low_address(Buffer buffer, const BufferNames& names);
+[[gnu::cold, gnu::noinline]] void check_low_address(Buffer buffer, const BufferNames& names);
 
 /// Refuses MPI_IN_PLACE; a call that allows it looks for it first. `elements` is not negative.
 [[gnu::always_inline]] inline Buffer buffer(const void* address, MPI_Count elements, const datatypes::Layout& layout,

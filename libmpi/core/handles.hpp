@@ -32,8 +32,18 @@ public:
         : next_(start), first_(first), last_(last) {}
 
     /// Throws MPI_ERR_NO_MEM past `capacity` live objects.
+    void make_room() {
+        if (live_ == room_) [[unlikely]] {
+            grow();
+        }
+    }
+
     std::uint32_t add(void* object) {
-        if (live_ == room_) grow();
+        make_room();
+        return add_in_room(object);
+    }
+
+    std::uint32_t add_in_room(void* object) {
         ++live_;
         for (;;) {
             const std::uint32_t number = next_;
@@ -69,7 +79,7 @@ private:
         std::uintptr_t number;
     };
 
-    [[gnu::noinline]] void grow();
+    [[gnu::cold, gnu::noinline]] void grow();
 
     /// Spares `find` a test for the empty table.
     static inline constinit Slot no_slots{};

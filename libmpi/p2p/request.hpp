@@ -71,7 +71,7 @@ public:
     /// Hands the request to the user. One that is used once is started now; if that throws, it is deleted.
     static MPI_Request submit(std::unique_ptr<Request> request, Lifetime lifetime = Lifetime::once);
 
-    /// The same for one that is used once and has no staging, with a direct call in the place of `start`.
+    /// The same for one that is used once and has no staging, and whose `start` keeps the lock. It calls that directly.
     template <class Kind>
     static MPI_Request submit_and_start(std::unique_ptr<Kind> request);
 
@@ -140,52 +140,49 @@ protected:
     /// Fills in `status`, and throws an Error if the operation failed.
     virtual void report(MPI_Status* status);
 
-    /// The last thing before a request is deleted on the user's behalf. May throw a RoutedError.
+    /// If `needs_disposal`: the last thing before a request is deleted on the user's behalf. May throw a RoutedError.
     virtual void dispose() {}
 
     engine::Completion completion;
+    bool needs_disposal = false;
 
 private:
-    static MPI_Request hand_out(std::unique_ptr<Request> request, auto prepare);
-
     /// Has the request deleted when it completes.
     void abandon();
     void delete_complete();
 
     static inline constinit RequestTables tables;
 
-    HandleTable* table_;
-    std::uint32_t number_;
     bool persistent_ = false;
     bool active_ = false;
+    std::uint32_t number_;
+    HandleTable* table_;
 };
 
 // Every nonblocking call passes through these, so they are inline.
 
-[[gnu::always_inline]] inline MPI_Request Request::hand_out(std::unique_ptr<Request> request, auto prepare) {
+[[gnu::always_inline]] inline MPI_Request Request::submit(std::unique_ptr<Request> request, Lifetime lifetime) {
     HandleTable& table = *(request->table_ = &own_table());
     const std::uint32_t number = request->number_ = table.add(request.get());
+    request->persistent_ = lifetime == Lifetime::persistent;
     try {
-        prepare(*request);
+        if (!request->persistent_) request->activate();
     } catch (...) {
         table.remove(number);
         throw;
     }
+    if (lifetime == Lifetime::persistent && HandleObserver::current) HandleObserver::current->on_give(request.get());
     return handle_from<MPI_Request>(request.release()->number_);
-}
-
-[[gnu::always_inline]] inline MPI_Request Request::submit(std::unique_ptr<Request> request, Lifetime lifetime) {
-    request->persistent_ = lifetime == Lifetime::persistent;
-    return hand_out(std::move(request), [&](Request& numbered) {
-        if (lifetime == Lifetime::once) return numbered.activate();
-        if (HandleObserver::current) HandleObserver::current->on_give(&numbered);
-    });
 }
 
 template <class Kind>
 [[gnu::always_inline]] inline MPI_Request Request::submit_and_start(std::unique_ptr<Kind> request) {
     request->active_ = true;
-    return hand_out(std::move(request), [](Request& numbered) { static_cast<Kind&>(numbered).Kind::start(); });
+    request->table_ = &own_table();
+    request->table_->make_room();
+    request->Kind::start();
+    Request* const started = request.release();
+    return handle_from<MPI_Request>(started->number_ = started->table_->add_in_room(started));
 }
 
 [[gnu::always_inline]] inline void Request::inspect(MPI_Status* status) {
@@ -226,7 +223,7 @@ inline void Request::free() {
 
 [[gnu::always_inline]] inline void Request::delete_complete() {
     const std::unique_ptr<Request> owned(this);
-    dispose();
+    if (needs_disposal) dispose();
 }
 
 /// An operation that the user carries out, and declares complete.
@@ -239,7 +236,7 @@ public:
         void* state;
     };
 
-    explicit GeneralizedRequest(const Callbacks& callbacks) : callbacks_(callbacks) {}
+    explicit GeneralizedRequest(const Callbacks& callbacks) : callbacks_(callbacks) { needs_disposal = true; }
 
     /// Deletes the request if the user has freed it.
     void declare_complete();
