@@ -69,7 +69,7 @@ public:
     Pairing(const Team& team, const Team& others) : rank_(team.rank()), steps_(std::max(team.size(), others.size())) {}
 
     int steps() const { return steps_; }
-    int partner(int step) const { return (step - rank_ + steps_) % steps_; }
+    int partner(int step) const { return step < rank_ ? step - rank_ + steps_ : step - rank_; }
 
 private:
     int rank_;

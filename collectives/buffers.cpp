@@ -29,6 +29,7 @@ Count Blocks::elements_before(int index) const {
 AddressRange Blocks::bounds_of_list() const {
     AddressRange all;
     for (const Buffer& block : std::span(list_, number_)) {
+        if (block.count == 0) continue;
         const AddressRange one = bounds_of(block);
         all = {std::min(all.start, one.start), std::max(all.end, one.end)};
     }

@@ -80,6 +80,16 @@ inline void deallocate(void* block, std::size_t size) {
     list = {new (block) FreeBlock{list.first}, list.bytes + granules* granule};
 }
 
+/// For containers.
+template <class T>
+struct Allocator {
+    using value_type = T;
+
+    static T* allocate(std::size_t count) { return static_cast<T*>(pool::allocate(count * sizeof(T))); }
+    static void deallocate(T* block, std::size_t count) { pool::deallocate(block, count * sizeof(T)); }
+    bool operator==(const Allocator&) const = default;
+};
+
 /// Base of classes whose objects come from the pool.
 struct Pooled {
     static void* operator new(std::size_t size) { return allocate(size); }

@@ -18,6 +18,8 @@ SECTIONS
         *(.text.PMPI_Barrier .text.PMPI_Allreduce .text.PMPI_Bcast)
         *(.text.*9allreduce* .text.*7barrier* .text.*9broadcast*)
         *(.text.PMPI_Alltoall .text.*8alltoall* .text.*14BlockArguments* .text.*4coll4Plan* .text.*9copy_long*)
+        *(.text.PMPI_Alltoallv .text.*_pairwise* .text.*14bounds_of_list* .text.*11collectives4Team*)
+        *(.text.*13EnvelopeIndex* .text.*14PostedReceives* .text.*18UnexpectedMessages* .text.*7Inbound7consume*)
         *(.text._ZN7minimpi9Reduction* .text.*avx2_kernelILNS0_9OperationE0E[di]*)
         *(.text._ZN7minimpi4coll7perform* .text._ZN*7minimpi4coll8Executor* .text.*15keep_layouts_of*)
         *(.text._ZN7minimpi11collectives3run* .text.*8facts_of* .text.*13copy_elements*)

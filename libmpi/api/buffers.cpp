@@ -14,16 +14,20 @@ void check_low_address(Buffer buffer, const BufferNames& names) {
     }
 }
 
-collectives::Blocks BlockArguments::checked(int number, std::vector<Buffer>& list) const {
+collectives::Blocks BlockArguments::checked(int number, coll::BlockList& list) const {
     if (number == 0) return {};
     if (shape_ == Shape::equal) return equal_blocks(number);
     check_arrays();
     const datatypes::Layout* common =
         shape_ == Shape::typed ? nullptr : &committed_datatype(type_, names_->datatype).layout();
-    list.resize(number);
+    // Most blocks of a large job's exchange are empty, and have no place that could be wrong. Programs leave their
+    // datatypes unset.
+    list.assign(number, common ? Buffer{static_cast<std::byte*>(const_cast<void*>(address_)), 0, common}
+                               : collectives::no_data());
     MPI_Count elements = 0;
     MPI_Count bytes = 0;
     for (int index = 0; index < number; ++index) {
+        if (counts_[index] == 0) continue;
         const Buffer& next = list[index] =
             block(index, shape_ == Shape::adjoining ? elements : displacements_[index], common);
         if (__builtin_add_overflow(elements, next.count, &elements) ||
@@ -54,13 +58,11 @@ void BlockArguments::check_arrays() const {
 Buffer BlockArguments::block(int index, MPI_Count displacement, const datatypes::Layout* common) const {
     const MPI_Count elements = counts_[index];
     if (elements < 0) fail(MPI_ERR_COUNT, "{}[{}] is {}, which is negative", names_->count, index, elements);
-    // Programs leave the datatypes of empty blocks unset.
-    if (!common && elements == 0) return collectives::no_data();
 
     const datatypes::Layout& layout = common ? *common : committed_datatype(types_[index], names_->datatype).layout();
     const MPI_Count unit = common ? common->extent() : 1;
     MPI_Count offset = 0;
-    if (elements > 0 && address_ != MPI_IN_PLACE && __builtin_mul_overflow(displacement, unit, &offset)) {
+    if (address_ != MPI_IN_PLACE && __builtin_mul_overflow(displacement, unit, &offset)) {
         fail(MPI_ERR_ARG, "block {} of {} lies further off than can be addressed", index, names_->address);
     }
     return buffer(datatypes::displace(static_cast<std::byte*>(const_cast<void*>(address_)), offset), elements, layout,

@@ -2,11 +2,10 @@
 // of them.
 #pragma once
 
-#include <vector>
-
 #include "collectives/buffers.hpp"
 #include "datatypes/buffer.hpp"
 #include "libmpi/api/arguments.hpp"
+#include "libmpi/coll/plan.hpp"
 
 namespace minimpi::api {
 
@@ -110,7 +109,7 @@ public:
     }
 
     /// The result may refer to `list`.
-    collectives::Blocks checked(int number, std::vector<Buffer>& list) const;
+    collectives::Blocks checked(int number, coll::BlockList& list) const;
 
 private:
     enum class Shape { equal, adjoining, displaced, typed };

@@ -10,6 +10,7 @@
 #include "libmpi/coll/internal.hpp"
 #include "libmpi/core/error.hpp"
 #include "libmpi/objects/op.hpp"
+#include "support/pool.hpp"
 
 namespace minimpi::coll {
 
@@ -19,6 +20,8 @@ using collectives::Kind;
 enum class Form : std::uint8_t { blocking, nonblocking, persistent, internal };
 
 constexpr bool is_blocking(Form form) { return form == Form::blocking || form == Form::internal; }
+
+using BlockList = std::vector<datatypes::Buffer, pool::Allocator<datatypes::Buffer>>;
 
 /// A collective with valid arguments, and what it refers to besides the user's data. It stays in place.
 struct Plan : collectives::Collective {
@@ -60,8 +63,8 @@ struct Plan : collectives::Collective {
 
     std::optional<Reduction> reduction;
     /// For `Blocks::listed`.
-    std::vector<datatypes::Buffer> send_list;
-    std::vector<datatypes::Buffer> receive_list;
+    BlockList send_list;
+    BlockList receive_list;
 
 private:
     void look_closely_for_overlap();
