@@ -95,7 +95,7 @@ private:
     std::uint64_t oldest_open_round_ = 1;
     std::array<Use, headers_per_rank> header_uses_;
     std::array<Use, slots_per_rank> slot_uses_;
-    StoreSelector stores_{Autotuner(2 * slots_per_rank, 128)};
+    StoreSelector stores_{Autotuner(2 * slots_per_rank, 32)};
 };
 
 /// This rank's part in the next round on the team's segment. A writer awaits `room`, fills `area` and calls `post`. A

@@ -16,7 +16,8 @@
 namespace minimpi {
 
 /// Finds out whether an alternative does some recurring work faster than the default way, by timing both. The trial is
-/// repeated: the more it has cost, the later. Most repeats end early, if the leader is as fast as it was.
+/// repeated: the more it has cost, the later. In between it checks the leader alone, and goes on to the other way if
+/// the pace has changed.
 class Autotuner {
 public:
     /// Both count pieces of work.
@@ -51,12 +52,11 @@ private:
     /// In the current trial, where the leader goes first.
     unsigned timings_ = 0;
     bool alternative_leads_ = false;
-    /// As of the last whole trial.
+    /// As of the last trial.
     float leaders_pace_ = 0;
-    unsigned pause_between_trials_ = 0;
-    /// How many trials may end early before the next whole one, and how many have.
-    unsigned most_short_trials_ = 0;
-    unsigned short_trials_ = 0;
+    unsigned between_checks_ = 0;
+    /// Pieces, from the next check on.
+    unsigned until_trial_ = 0;
     /// Nanoseconds per byte in the current trial, of the default and of the alternative.
     std::array<std::array<float, timings_each>, 2> paces_{};
 };

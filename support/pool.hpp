@@ -33,6 +33,8 @@ public:
     [[gnu::noinline]] void* allocate(std::size_t size);
     [[gnu::noinline]] void deallocate(void* block, std::size_t size);
 
+    std::size_t bytes() const { return bytes_; }
+
 private:
     struct Spare {
         void* block;

@@ -44,6 +44,16 @@ TEST_CASE("a huge layout is described and searched without walking it") {
     CHECK(signature_of(*plane, plane->size()) == signature_of(ints, plane->size()));
 }
 
+TEST_CASE("a face of a cube is one series of runs, and a corner is none") {
+    const auto series_of = [](Count length, Count rows) {
+        const std::array dimensions{Selection{10, 3, length, 10}, Selection{10, 0, rows, 10}, Selection{10, 0, 10, 10}};
+        return make_array_section(dimensions, byte_layout())->description().series;
+    };
+    const Series face = series_of(2, 10);
+    CHECK(std::tuple(face.offset, face.size, face.count, face.stride) == std::tuple(3, 2U, 100, 10));
+    CHECK(series_of(2, 9).count == 0);
+}
+
 TEST_CASE("sizes and bounds that overflow are refused") {
     constexpr Count most = std::numeric_limits<Count>::max();
     CHECK(make_contiguous(most, byte_layout())->size() == most);

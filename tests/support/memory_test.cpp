@@ -6,6 +6,7 @@
 
 #include "support/bytes.hpp"
 #include "support/copy.hpp"
+#include "support/pool.hpp"
 #include "support/shared_arena.hpp"
 #include "tests/harness/catch.hpp"
 
@@ -23,6 +24,38 @@ TEST_CASE("copy_bytes writes exactly its range, at every length and alignment") 
             REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
         }
     }
+}
+
+TEST_CASE("a long copy writes exactly its range, however it divides into streams") {
+    Bytes from(5 * KiB);
+    for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 251 + 1);
+    for (std::size_t shift = 0; shift < cache_line; shift += 7) {
+        for (std::size_t size = 4 * KiB; size < 4 * KiB + 4 * cache_line; ++size) {
+            Bytes copied(from.size());
+            Bytes expected(from.size());
+            copy_long(copied.data() + shift, from.data() + 3, size);
+            std::memcpy(expected.data() + shift, from.data() + 3, size);
+            REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
+        }
+    }
+}
+
+TEST_CASE("a large block is used again only for its own size, and only the latest are kept") {
+    if (pool::bytes_kept_per_size == 0) return;
+    static pool::SpareBlocks spares;
+    std::vector<void*> blocks;
+    for (std::size_t size = 1; size <= 40; ++size) blocks.push_back(spares.allocate(size * 8 * KiB));
+    for (std::size_t size = 1; size <= 40; ++size) spares.deallocate(blocks[size - 1], size * 8 * KiB);
+    CHECK(spares.bytes() <= pool::bytes_kept_per_size);
+    for (const std::size_t size : {38, 40, 39}) {
+        const std::size_t kept = spares.bytes();
+        CHECK(spares.allocate(size * 8 * KiB) == blocks[size - 1]);
+        CHECK(spares.bytes() == kept - size * 8 * KiB);
+        ::operator delete(blocks[size - 1]);
+    }
+    const std::size_t kept = spares.bytes();
+    ::operator delete(spares.allocate(8 * KiB));
+    CHECK(spares.bytes() == kept);
 }
 
 TEST_CASE("arenas on one file share the common region and nothing else") {

@@ -77,9 +77,16 @@ TEST_CASE("A hopeless way is tried seldom, but is never given up") {
 TEST_CASE("While the leader keeps its pace the other way is tried less often, and a change in that is still found") {
     Work work;
     work.run(10000, 100, 200);
-    CHECK(work.run(16 * until_next_trial_ends, 100, 200) <= 3 * trial);
-    work.run(8 * until_next_trial_ends, 100, 50);
+    CHECK(work.run(16 * until_next_trial_ends, 100, 200) <= 5 * trial);
+    work.run(5 * until_next_trial_ends, 100, 50);
     CHECK(work.run(100, 100, 50) > 90);
+}
+
+TEST_CASE("A leader that has slowed down is replaced after the shortest pause") {
+    Work work;
+    work.run(10000, 100, 200);
+    work.run(32 + 3 * trial, 300, 200);
+    CHECK(work.run(20, 300, 200) == 20);
 }
 
 TEST_CASE("A store selector copies exactly its range in both of its ways") {
@@ -93,6 +100,19 @@ TEST_CASE("A store selector copies exactly its range in both of its ways") {
         Bytes expected(from.size());
         stores.copy(copied.data() + shift, from.data() + 5, size);
         std::memcpy(expected.data() + shift, from.data() + 5, size);
+        REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
+    }
+}
+
+TEST_CASE("A store selector copies a long frame whole, in pieces") {
+    Bytes from(140 * KiB);
+    for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 251 + 1);
+    StoreSelector stores(Autotuner(0, 0));
+    for (std::size_t size = 31 * KiB; size < 135 * KiB; size += 997) {
+        Bytes copied(from.size());
+        Bytes expected(from.size());
+        stores.copy(copied.data() + size % 67, from.data() + 5, size);
+        std::memcpy(expected.data() + size % 67, from.data() + 5, size);
         REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
     }
 }

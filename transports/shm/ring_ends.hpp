@@ -86,7 +86,7 @@ private:
     Waker& waker_;
     Bursts& bursts_;
     unsigned polls_at_last_frame_ = 0;
-    StoreSelector stores_{Autotuner(64, 512)};
+    StoreSelector stores_{Autotuner(64, 128)};
 };
 
 class IncomingRing : public RingReader {

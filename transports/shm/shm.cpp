@@ -21,8 +21,9 @@ namespace minimpi::transports {
 namespace shm {
 namespace {
 
-constexpr std::size_t longest_frame = 32 * KiB + rest_of_line;
-static_assert(longest_frame <= Queue::longest_payload);
+/// Of a frame in a queue, and of one whose reader waits for it.
+constexpr std::size_t longest_part = 32 * KiB + rest_of_line;
+static_assert(longest_part <= Queue::longest_payload);
 
 class ShmChannel;
 
@@ -76,7 +77,8 @@ public:
 
     std::size_t best_frame(std::size_t total) const override {
         // A reader that shares our core cannot copy while we do.
-        return common_.setup.oversubscribed ? limits().frame : std::min(best_part(total), limits().frame);
+        return common_.setup.oversubscribed ? limits().frame
+                                            : std::min({best_part(total), limits().frame, longest_part});
     }
 
     bool takes_unasked(std::size_t total) const override {
@@ -232,7 +234,7 @@ private:
         const std::size_t ring = area_.ring_size();
         // A queue is for all writers, so it gets no more unasked than the smallest ring.
         const std::size_t unasked = area_.has_queues() ? 0 : ring / 2;
-        return {.frame = std::min(ring / 4 + rest_of_line, longest_frame),
+        return {.frame = std::max(std::min(ring / 4 + rest_of_line, longest_part), ring / 8 + rest_of_line),
                 .eager = std::clamp(unasked, 16 * KiB, (common_.setup.oversubscribed ? 64 : 128) * KiB)};
     }
 

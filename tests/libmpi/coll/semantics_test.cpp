@@ -126,6 +126,23 @@ TEST_CASE("persistent collectives start again, and in another order on each rank
     for (MPI_Request& request : requests) MPI_Request_free(&request);
 }
 
+TEST_CASE("an all-to-all of several rounds is right with either kind of stores") {
+    const World world;
+    constexpr int block = 20'011;
+    std::vector<int> out(std::size_t{block} * world.size);
+    std::vector<int> in(out.size());
+    int wrong = 0;
+    for (int call = 0; call < 12; ++call) {
+        for (int index = 0; index < std::ssize(out); ++index)
+            out[index] = call + 16 * (world.rank + world.size * index);
+        MPI_Alltoall(out.data(), block, MPI_INT, in.data(), block, MPI_INT, world);
+        for (int index = 0; index < std::ssize(in); ++index) {
+            wrong += in[index] != call + 16 * (index / block + world.size * (world.rank * block + index % block));
+        }
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("more communicators than there may be segments") {
     const std::vector<World> worlds(50);
     for (const World& world : worlds) {

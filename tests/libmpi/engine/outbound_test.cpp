@@ -25,7 +25,10 @@ public:
         return transports::Ticket{};
     }
 
+    bool takes_unasked(std::size_t /*total*/) const override { return takes_more; }
+
     bool has_room = true;
+    bool takes_more = false;
     int offers = 0;
 
 private:
@@ -56,4 +59,22 @@ TEST_CASE("a send that was to be announced and then goes eagerly takes back its 
     outbound.progress();
     CHECK(completion.done());
     CHECK(channel.offers == 0);
+}
+
+TEST_CASE("a message past the eager limit goes unasked only if the channel, the credit and the receiver's pool allow") {
+    const bool takes_more = GENERATE(false, true);
+    const bool pool_is_low = GENERATE(false, true);
+    const std::size_t size = GENERATE(6 * KiB, credit::smallest_window / 2);
+    Scheduler scheduler;
+    Outbound outbound(scheduler);
+    CountingChannel channel;
+    channel.takes_more = takes_more;
+    Peer peer(channel, credit::smallest_window);
+    Outbound::on_credit(peer, {.pool_is_low = pool_is_low ? 1U : 0U});
+    Bytes bytes(size);
+    Send send(datatypes::raw_buffer(ByteSpan(bytes)), peer, {});
+    Completion completion;
+    outbound.start(send, completion);
+    CHECK(completion.done() == (takes_more && !pool_is_low && size == 6 * KiB));
+    CHECK(outbound.has_queued_sends() == !completion.done());
 }
