@@ -5,14 +5,11 @@
 
 #include "libmpi/runtime/process.hpp"
 #include "support/hash.hpp"
-#include "support/wire.hpp"
 
 namespace minimpi::p2p {
 namespace {
 
 constexpr std::size_t largest_header = 8 * KiB;
-/// Copying this much twice takes about as long as a further message.
-constexpr std::size_t longest_range_in_header = 4 * KiB;
 
 /// So many calls of a round send at once, however little they make ready. Later ones gather `bytes_worth_a_message`, or
 /// that share of the buffer if it is less. So a loop over tiny partitions does not send a message for each.
@@ -45,8 +42,6 @@ engine::Envelope for_long_ranges(engine::Envelope of_headers) {
     return of_headers;
 }
 
-bool is_long(PackedRange range) { return range.size > longest_range_in_header; }
-
 /// Makes `range` take in `other`, if they are neighbours.
 bool absorb(PackedRange& range, PackedRange other) {
     if (range.end() != other.offset && other.end() != range.offset) return false;
@@ -76,11 +71,6 @@ std::optional<datatypes::Buffer> part_of(const datatypes::Buffer& data, PackedRa
 ByteSpan extend(Bytes& header, std::size_t size) {
     header.resize(header.size() + size);
     return ByteSpan(header).last(size);
-}
-
-ByteView take_front(ByteView& header, std::size_t size) {
-    if (size > header.size()) throw wire::Malformed("a header of partitions that is cut short");
-    return std::exchange(header, header.subspan(size)).first(size);
 }
 
 }  // namespace
@@ -213,18 +203,18 @@ std::span<const PackedRange> PartitionedSend::send_header(std::span<const Packed
     store(extend(header, sizeof(std::uint64_t)).data(), std::uint64_t{data_.size()});
     std::size_t listed = 0;
     for (const PackedRange range : ranges) {
-        const std::size_t size = sizeof range + (is_long(range) ? 0 : range.size);
+        const std::size_t size = sizeof range + (range.is_long() ? 0 : range.size);
         if (header.size() + size > largest_header) break;
         const ByteSpan entry = extend(header, size);
         store(entry.data(), range);
-        if (!is_long(range)) datatypes::pack(data_, range.offset, entry.subspan(sizeof range));
+        if (!range.is_long()) datatypes::pack(data_, range.offset, entry.subspan(sizeof range));
         ++listed;
     }
     const datatypes::Buffer bytes = datatypes::raw_buffer(header);
     vci().start(messages_.emplace_back(std::move(header), bytes, *peer_, envelope_).send, completion);
     ++headers_sent_;
     for (const PackedRange range : ranges.first(listed)) {
-        if (!is_long(range)) continue;
+        if (!range.is_long()) continue;
         Message& message = messages_.emplace_back(Bytes(), *part_of(data_, range), *peer_, for_long_ranges(envelope_));
         vci().start(message.send, completion);
     }
@@ -289,26 +279,19 @@ void PartitionedReceive::resume() {
 }
 
 void PartitionedReceive::read_header(ByteView header) {
-    sent_size_ = load<std::uint64_t>(take_front(header, sizeof sent_size_).data());
-    while (!header.empty()) {
-        const auto range = load<PackedRange>(take_front(header, sizeof(PackedRange)).data());
-        const PackedRange fitting = clip(range);
+    sent_size_ = read_partition_header(header, [&](PackedRange range, ByteView data) {
+        const PackedRange fitting = range.within(data_.size());
         listed_ += range.size;
-        if (is_long(range)) {
+        if (range.is_long()) {
             Arrival& arrival = arrivals_.emplace_back(*this, fitting);
             arrival.place = std::prev(arrivals_.end());
             ++completion.pending;
             vci().start(arrival.receive, arrival.received);
-        } else if (const ByteView data = take_front(header, range.size); fitting.size > 0) {
+        } else if (fitting.size > 0) {
             datatypes::unpack(data.first(fitting.size), data_, fitting.offset);
             count_as_arrived(fitting);
         }
-    }
-}
-
-PackedRange PartitionedReceive::clip(PackedRange range) const {
-    const std::uint64_t offset = std::min<std::uint64_t>(range.offset, data_.size());
-    return {offset, std::min<std::uint64_t>(range.size, data_.size() - offset)};
+    });
 }
 
 void PartitionedReceive::count_as_arrived(PackedRange range) {

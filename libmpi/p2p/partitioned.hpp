@@ -1,13 +1,9 @@
 // Partitioned communication: each partition travels when it is ready.
 //
 // The two sides may divide the buffer differently, so they speak of *ranges* of its packed form. The sender joins
-// neighbouring partitions into ranges, and lists those in a *header* message:
-//
-//     size of the whole buffer | offset, size, data | offset, size | ...
-//
-// A short range has its data in the header. A long one follows as a message of its own, which the receiver puts
-// straight into place. A round ends with the header that brings the ranges to the whole size, so the next one's cannot
-// get in.
+// neighbouring partitions into ranges, and lists those in a *header* message (partition_header.hpp). A long range
+// follows as a message of its own, which the receiver puts straight into place. A round ends with the header that
+// brings the ranges to the whole size, so the next one's cannot get in.
 #pragma once
 
 #include <list>
@@ -15,17 +11,10 @@
 #include <span>
 #include <vector>
 
+#include "libmpi/p2p/partition_header.hpp"
 #include "libmpi/p2p/send_receive.hpp"
 
 namespace minimpi::p2p {
-
-/// Of the packed form of a partitioned buffer.
-struct PackedRange {
-    std::uint64_t offset;
-    std::uint64_t size;
-
-    std::uint64_t end() const { return offset + size; }
-};
 
 class PartitionedRequest : public BufferRequest, protected engine::Continuation {
 protected:
@@ -127,8 +116,6 @@ private:
 
     void await_header();
     void read_header(ByteView header);
-    /// What the buffer has room for.
-    PackedRange clip(PackedRange range) const;
     void count_as_arrived(PackedRange range);
     std::size_t partitions_per_loan() const;
 
