@@ -80,6 +80,9 @@ public:
     /// If not, nudges may be left out.
     virtual bool anybody_sleeps() const { return true; }
 
+    /// If not, the ranks may compute while it is under way. All ranks give the same answer.
+    virtual bool blocks() const { return true; }
+
     /// Whether the ranks are of several jobs, so that some may exit and leave the rest to go on.
     bool ranks_may_exit() const { return ranks_may_exit_; }
 

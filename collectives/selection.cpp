@@ -32,6 +32,8 @@ constexpr unsigned domains = 64;
 constexpr unsigned rank_order = 128;
 /// The hosts have so many ranks that each can be the gateway to a few.
 constexpr unsigned full_hosts = 256;
+/// No rank computes meanwhile, so many rounds in step hold up nobody. Only for the all-to-all.
+constexpr unsigned blocking = 512;
 }  // namespace has
 
 constexpr std::size_t any = std::numeric_limits<std::size_t>::max();
@@ -86,7 +88,8 @@ constexpr Rule<Blocks, Buffer, int> scatter_rules[]{
 
 // The bytes are those of one block that is sent.
 constexpr Rule<Blocks, Blocks> alltoall_rules[]{
-    {has::segment | has::oversubscription,    16,  any,       alltoall_in_shm},
+    {has::segment | has::oversubscription,    16,  64 * KiB,  alltoall_in_shm},
+    {has::segment | has::oversubscription | has::blocking, 16, any, alltoall_in_shm},
     {has::segment,                            64,  16 * KiB,  alltoall_in_shm},
     {has::segment,                            128, 512,       alltoall_in_shm},
     {has::nothing,                            7,   any,       alltoall_pairwise},
@@ -227,7 +230,9 @@ Task scatter(const Team& team, const Blocks& all, const Buffer& mine, int root) 
     return choose(scatter_rules, team, 0)(team, all, mine, root);
 }
 
-Alltoall choose_alltoall(const Team& team, std::size_t block) { return choose(alltoall_rules, team, block); }
+Alltoall choose_alltoall(const Team& team, std::size_t block) {
+    return choose(alltoall_rules, team, block, team.execution().blocks() ? has::blocking : 0);
+}
 
 Task alltoall(const Team& team, const Blocks& out, const Blocks& in) {
     return choose_alltoall(team, out[0].size())(team, out, in);

@@ -119,19 +119,21 @@ bool forms_one_run(const Layout::Description& whole) {
 }
 
 /// So many copies of `series`, `distance` bytes apart. Its count is 0 unless they make one series.
-Series repeat(Series series, Count copies, Count distance) {
+RunSeries repeat(RunSeries series, Count copies, Count distance) {
     if (copies == 1) return series;
     if (series.count == 1) series.stride = distance;
     series.count = series.continues_at(distance) ? series.count * copies : 0;
     return series;
 }
 
-Series series_of(const Layout::Description& whole) {
+RunSeries series_of(const Layout::Description& whole) {
     if (whole.contiguous || whole.blocks.size() != 1) return {};
     const Block& block = whole.blocks.front();
     const Layout& part = *block.layout;
-    const Series one = part.contiguous() ? Series{part.true_lower_bound(), part.size(), 1} : part.description().series;
-    Series all = block.contiguous() ? Series{one.offset, block.size(), 1} : repeat(one, block.length, part.extent());
+    const RunSeries one =
+        part.contiguous() ? RunSeries{part.true_lower_bound(), part.size(), 1} : part.description().series;
+    RunSeries all =
+        block.contiguous() ? RunSeries{one.offset, block.size(), 1} : repeat(one, block.length, part.extent());
     all.offset += block.displacement;
     return repeat(all, whole.repetitions, whole.stride);
 }

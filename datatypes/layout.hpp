@@ -37,7 +37,7 @@ struct Block {
 };
 
 /// `count` runs of `size` bytes that start `stride` bytes apart, the first at `offset`.
-struct Series {
+struct RunSeries {
     Count offset = 0;
     std::size_t size = 0;
     Count count = 0;
@@ -81,7 +81,7 @@ public:
 
         /// All the data, if it is evenly spaced and not contiguous, as a face of an array is however it was described.
         /// Otherwise its count is 0.
-        Series series;
+        RunSeries series;
     };
 
     /// Of the packed form of one element.

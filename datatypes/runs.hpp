@@ -57,7 +57,7 @@ private:
 
     void elements(const Layout& layout, Count origin, Count stride, std::size_t begin, std::size_t end) {
         if (layout.contiguous()) return runs(origin + layout.true_lower_bound(), stride, layout.size(), begin, end);
-        if (const Series& series = layout.description().series; series.count > 0 && series.continues_at(stride)) {
+        if (const RunSeries& series = layout.description().series; series.count > 0 && series.continues_at(stride)) {
             return runs(origin + series.offset, series.stride, series.size, begin, end);
         }
         const auto part = [&](std::size_t index, std::size_t from, std::size_t to) {
@@ -70,7 +70,7 @@ private:
     }
 
     void element(const Layout::Description& node, Count origin, std::size_t begin, std::size_t end) {
-        const Series& series = node.series;
+        const RunSeries& series = node.series;
         if (series.count > 0) return runs(origin + series.offset, series.stride, series.size, begin, end);
         if (node.repetitions > 1) return repeated(node.blocks.front(), origin, node.stride, begin, end);
         auto next = std::partition_point(node.blocks.begin(), node.blocks.end(),

@@ -74,6 +74,7 @@ private:
     bool suspend(std::coroutine_handle<> waiter) override;
     bool suspend_until(FunctionRef<bool()> condition, std::coroutine_handle<> waiter) override;
     void nudge(collectives::Address peer) override;
+    bool blocks() const override { return is_blocking(identity_.form); }
     bool anybody_sleeps() const override { return engine_.neighbours_may_sleep(); }
 
     void resume() override;

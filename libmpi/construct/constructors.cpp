@@ -69,7 +69,7 @@ Ref<Communicator> next_child(Communicator& parent, const Ref<Group>& local, cons
     return make(next_seed(parent), parent.next_turn(), local, remote, parent.error_handler);
 }
 
-// It sends nothing through its VCI, and that of the first turn is open anyway.
+// It sends nothing through its VCI, so all such communicators share one.
 Ref<Communicator> internal_duplicate(Communicator& parent) {
     return make(next_seed(parent), 0, &parent.local_group(), &parent.local_group(), parent.error_handler);
 }

@@ -84,9 +84,12 @@ void lock_contended(Mutex& wanted, std::atomic<int>& count) {
     if (wanted.try_lock()) return;
     count.fetch_add(1, std::memory_order_relaxed);
     // A holder that makes call after call would wake a sleeper for each, and have the mutex again before that one runs.
+    // But beside a thread that computes, each yield loses a time slice.
     constexpr int yields_before_sleep = 32;
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
     bool taken = false;
-    for (int yields = 0; yields < yields_before_sleep && !taken; ++yields) {
+    for (int yields = 0; !taken && yields < yields_before_sleep && std::chrono::steady_clock::now() < patience;
+         ++yields) {
         std::this_thread::yield();
         taken = !wanted.is_held() && wanted.try_lock();
     }

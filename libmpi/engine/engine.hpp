@@ -114,6 +114,7 @@ public:
     void set_arbiter(Arbiter& arbiter) {
         arbiter_ = &arbiter;
         observers_.ask_for_receives();
+        outbound_.keep_to_eager_limit();
     }
 
     /// It rises when a wait begins or ends, and with each round of progress in which something has happened. So a

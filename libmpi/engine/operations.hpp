@@ -17,6 +17,7 @@
 namespace minimpi::engine {
 
 using datatypes::Buffer;
+class Outbound;
 class Peer;
 struct PushedData;
 
@@ -87,7 +88,8 @@ private:
 
     Stage stage_ = Stage::idle;
     MessageNumber number_;
-    std::size_t* count_of_queued_;
+    /// Unless it is idle.
+    Outbound* outbound_;
     std::size_t written_;
     std::size_t wanted_;
     /// The receive that asked for the data; 0 if it goes unasked.

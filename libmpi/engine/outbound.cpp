@@ -18,7 +18,7 @@ void Send::await() {
 void Send::complete(const Error* error) {
     if (token_ != 0) peer.send_tokens_.remove(std::exchange(token_, 0));
     awaited = false;
-    if (std::exchange(stage_, Stage::idle) != Stage::idle) --*count_of_queued_;
+    if (std::exchange(stage_, Stage::idle) != Stage::idle) --outbound_->queued_sends_;
     --peer.unfinished_sends_;
     end(error);
 }
@@ -34,7 +34,8 @@ void Outbound::start(Send& send, Completion& completion) {
     send.wanted_ = send.data.size();
     send.receive_ = 0;
     send.ticket_.reset();
-    ++*(send.count_of_queued_ = &queued_sends_);
+    send.outbound_ = this;
+    ++queued_sends_;
     send.peer.sends_.push_back(send);
     note_backlog(send.peer);
     write_backlog(send.peer);
@@ -163,9 +164,9 @@ bool Outbound::write_controls(Peer& peer) {
 // Chooses the protocol. The first line that fits is taken:
 //
 //     push          several frames' worth, with credit, where `may_push`
-//     rendezvous    past the eager limit, unless `may_exceed_eager_limit`; or without credit, once the receiver has
-//     none left to lend none yet      without credit, which the receiver is about to return or lend eager         the
-//     rest
+//     rendezvous    too long to go eagerly; or without credit, once the receiver has none left to lend
+//     none yet      without credit, which the receiver is about to return or lend
+//     eager         the rest
 bool Outbound::write_first_frame(Send& send) {
     Peer& peer = send.peer;
     const std::size_t size = send.wanted_;
@@ -173,7 +174,7 @@ bool Outbound::write_first_frame(Send& send) {
     const bool paid_for = credit::cost(size) <= peer.credit_;
     if (!one_frame && paid_for && may_push(send)) return write_push(send);
     // A synchronous send goes eagerly only in one frame, so that it cannot be cleared while it is being written.
-    const bool too_long = size > peer.eager_limit_ && !(paid_for && may_exceed_eager_limit(peer, size));
+    const bool too_long = size > peer.eager_limit_ && !send.outbound_->may_exceed_eager_limit(peer, size);
     if (too_long || (send.synchronous && (!one_frame || send.label != 0))) return write_announcement(send);
     if (!paid_for && peer.pool_is_dry_) return write_announcement(send);
     if (!paid_for) return false;
@@ -187,8 +188,11 @@ bool Outbound::write_first_frame(Send& send) {
     return true;
 }
 
-bool Outbound::may_exceed_eager_limit(const Peer& peer, std::size_t size) {
-    return size <= peer.largest_eager_message() && !peer.pool_is_low_ && peer.channel_.takes_unasked(size);
+// It leaves a quarter of the window, or else small messages would have to wait for this process's next call.
+bool Outbound::may_exceed_eager_limit(const Peer& peer, std::size_t size) const {
+    const bool has_credit =
+        credit::cost(size) <= peer.credit_batch_ && credit::cost(size) + peer.credit_batch_ / 2 <= peer.credit_;
+    return !keeps_to_eager_limit_ && has_credit && !peer.pool_is_low_ && peer.channel_.takes_unasked(size);
 }
 
 bool Outbound::may_push(const Send& send) {

@@ -21,6 +21,9 @@ public:
     /// Whether a send has outlasted its start and is not complete. If not, `Send::await` has nothing to do.
     bool has_queued_sends() const { return queued_sends_ > 0; }
 
+    /// From now on, `Channel::takes_unasked` is not asked, whose answer depends on timing.
+    void keep_to_eager_limit() { keeps_to_eager_limit_ = true; }
+
     /// Sends a frame that is no part of a message, ahead of any message that waits.
     [[gnu::noinline]] void send_control(Peer& peer, ByteView frame);
 
@@ -35,6 +38,8 @@ public:
     bool progress() { return !backlogged_.empty() && write_backlogs(); }
 
 private:
+    friend Send;
+
     /// Comes before the frame's header is written, since the receiver may be polling that line.
     [[gnu::always_inline]] static void pack_into_frame(const Buffer& data, std::size_t offset, ByteSpan room,
                                                        Peer& peer) {
@@ -68,7 +73,7 @@ private:
     static bool write_part(Send& send, ByteView header);
     static bool write_data(Send& send);
 
-    static bool may_exceed_eager_limit(const Peer& peer, std::size_t size);
+    bool may_exceed_eager_limit(const Peer& peer, std::size_t size) const;
     static bool may_push(const Send& send);
     void note_backlog(Peer& peer);
     static void withdraw_offer(Send& send);
@@ -79,6 +84,7 @@ private:
     Scheduler& scheduler_;
     List<Peer, &Peer::backlog_link> backlogged_;
     std::size_t queued_sends_ = 0;
+    bool keeps_to_eager_limit_ = false;
 };
 
 }  // namespace minimpi::engine

@@ -175,9 +175,6 @@ private:
     friend class Send;
     friend class Receive;
 
-    /// That credit allows.
-    std::size_t largest_eager_message() const { return credit::largest_eager_message(2 * credit_batch_); }
-
     void commit_frame(std::size_t size) {
         channel_.commit();
         ++frames_sent_;

@@ -166,12 +166,13 @@ private:
     const std::uint32_t number = request->number_ = table.add(request.get());
     request->persistent_ = lifetime == Lifetime::persistent;
     try {
-        if (!request->persistent_) request->activate();
+        if (lifetime == Lifetime::once) request->activate();
+        if (lifetime == Lifetime::persistent && HandleObserver::current)
+            HandleObserver::current->on_give(request.get());
     } catch (...) {
         table.remove(number);
         throw;
     }
-    if (lifetime == Lifetime::persistent && HandleObserver::current) HandleObserver::current->on_give(request.get());
     return handle_from<MPI_Request>(request.release()->number_);
 }
 

@@ -49,7 +49,7 @@ TEST_CASE("a face of a cube is one series of runs, and a corner is none") {
         const std::array dimensions{Selection{10, 3, length, 10}, Selection{10, 0, rows, 10}, Selection{10, 0, 10, 10}};
         return make_array_section(dimensions, byte_layout())->description().series;
     };
-    const Series face = series_of(2, 10);
+    const RunSeries face = series_of(2, 10);
     CHECK(std::tuple(face.offset, face.size, face.count, face.stride) == std::tuple(3, 2U, 100, 10));
     CHECK(series_of(2, 9).count == 0);
 }

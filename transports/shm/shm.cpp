@@ -7,7 +7,7 @@
 //     link          the writer's choice between ring and queue
 //     waker         sleep without lost wake-ups
 //     single_copy   large buffers, straight from one process to the other
-//     copy_selector which of the two is faster between these two cores
+//     copy_selector whether the ring or single copy is faster between these two cores
 //
 // Processes of different jobs have no such area. between_jobs is a transport for them, made of connections.
 #include <algorithm>
@@ -33,7 +33,7 @@ struct Common {
     const Mailbox& mailbox;
     /// Whether the writer can run well ahead, and both ranks copy at the same time, so that the two ways can be timed.
     bool times_copies;
-    /// Where ranks outnumber cores. Each lap of the ring costs a turn of both.
+    /// Where ranks outnumber cores. Each lap of the ring costs a turn of both, which a small ring does not repay.
     std::size_t longest_for_ring;
     /// The channels whose single copy is busy.
     std::vector<ShmChannel*> fetching;
@@ -82,7 +82,7 @@ public:
     }
 
     bool takes_unasked(std::size_t total) const override {
-        // With a frame to spare, for the headers and the turn at the ring's end.
+        // A frame may be lost to the turn at the ring's end, and a second covers the headers.
         return prefers_ring_in_crowd() && link.ring_has_room(total + 2 * limits().frame);
     }
 
@@ -323,6 +323,7 @@ private:
     void let_go_of_ring(ShmChannel& peer) {
         const std::unique_ptr<Reader> reader = std::move(peer.reader);
         std::erase(polled_, reader.get());
+        show_number_of_peers();
         reader->ring.set_watched(false);
         // Release: pairs with the acquire in `Links::free_slot_for`.
         area_.queue_header(peer.link.peer()).ring_readers[reader->slot].store(0, std::memory_order_release);

@@ -64,17 +64,35 @@ TEST_CASE("a send that was to be announced and then goes eagerly takes back its 
 TEST_CASE("a message past the eager limit goes unasked only if the channel, the credit and the receiver's pool allow") {
     const bool takes_more = GENERATE(false, true);
     const bool pool_is_low = GENERATE(false, true);
+    const bool keeps_to_limit = GENERATE(false, true);
     const std::size_t size = GENERATE(6 * KiB, credit::smallest_window / 2);
     Scheduler scheduler;
     Outbound outbound(scheduler);
     CountingChannel channel;
     channel.takes_more = takes_more;
+    if (keeps_to_limit) outbound.keep_to_eager_limit();
     Peer peer(channel, credit::smallest_window);
     Outbound::on_credit(peer, {.pool_is_low = pool_is_low ? 1U : 0U});
     Bytes bytes(size);
     Send send(datatypes::raw_buffer(ByteSpan(bytes)), peer, {});
     Completion completion;
     outbound.start(send, completion);
-    CHECK(completion.done() == (takes_more && !pool_is_low && size == 6 * KiB));
+    CHECK(completion.done() == (takes_more && !pool_is_low && !keeps_to_limit && size == 6 * KiB));
     CHECK(outbound.has_queued_sends() == !completion.done());
+}
+
+TEST_CASE("messages past the eager limit leave credit for a small one") {
+    Scheduler scheduler;
+    Outbound outbound(scheduler);
+    CountingChannel channel;
+    channel.takes_more = true;
+    Peer peer(channel, credit::smallest_window);
+    Bytes bytes(7 * KiB);
+    Send first(datatypes::raw_buffer(ByteSpan(bytes)), peer, {});
+    Send second(datatypes::raw_buffer(ByteSpan(bytes)), peer, {});
+    Completion completion;
+    outbound.start(first, completion);
+    outbound.start(second, completion);
+    CHECK(completion.pending == 1);
+    CHECK(Outbound::send_at_once(datatypes::raw_buffer(ByteSpan(bytes).first(3 * KiB)), peer, {}));
 }
