@@ -84,6 +84,7 @@ void Executor::send(const datatypes::Buffer& data, Address to) try {
     auto* step = new SendStep(to, data, peer, under);
     sends_.push_back(*step);
     step->operation.awaited = !whole_;
+    step->operation.in_exchange = !receives_.empty();
     engine_.start(step->operation, steps_);
 } catch (...) {
     start_failed_ = true;

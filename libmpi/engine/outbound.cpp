@@ -247,11 +247,12 @@ bool Outbound::write_data(Send& send) { return write_part(send, bytes_of(frames:
 
 bool Outbound::write_part(Send& send, ByteView header) {
     Peer& peer = send.peer;
-    // Short parts let the receiver copy while we do. In an exchange it has its own data to write meanwhile. That is
-    // sure if we are receiving from it, and likely for a nonblocking send.
+    // Short parts let the receiver copy while we do. In an exchange it has its own data to write meanwhile, and most
+    // nonblocking sends belong to one.
     const transports::Channel& channel = peer.channel_;
+    const bool in_exchange = send.in_exchange || peer.is_delivering();
     const std::size_t longest =
-        peer.is_delivering() ? channel.limits().frame : channel.best_frame(send.awaited ? send.wanted_ : SIZE_MAX);
+        in_exchange ? channel.limits().frame : channel.best_frame(send.awaited ? send.wanted_ : SIZE_MAX);
     const std::size_t room = longest - header.size();
     const std::size_t size = std::min(send.wanted_ - send.written_, room);
     std::byte* frame = peer.channel_.reserve(header.size() + size);

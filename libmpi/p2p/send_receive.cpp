@@ -218,7 +218,7 @@ void exchange(const Outgoing& outgoing, const Incoming& incoming, MPI_Status* st
     const datatypes::LayoutRef sent_layout(outgoing.data.layout);
     const datatypes::LayoutRef received_layout(incoming.data.layout);
     engine::Send send(outgoing.data, outgoing.peer(), outgoing.envelope());
-    send.awaited = true;
+    send.awaited = send.in_exchange = true;
     engine::Receive receive(incoming.data, incoming.pattern(), incoming.sender());
     engine::Completion completion;
     comm->vci().start(send, completion);
