@@ -15,7 +15,9 @@ void* SpareBlocks::allocate(std::size_t size) {
 
 void SpareBlocks::deallocate(void* block, std::size_t size) {
     constexpr std::size_t smallest = 8 * KiB;
-    if (size < smallest || size > bytes_kept_per_size / 4) return ::operator delete(block);
+    if (size < smallest) return ::operator delete(block);
+    // One would push out too many others.
+    if (size > bytes_kept_per_size / 4) return ::operator delete(block);
     while (count_ == spares_.size() || bytes_ + size > bytes_kept_per_size) ::operator delete(take(0));
     spares_[count_++] = {block, size};
     bytes_ += size;

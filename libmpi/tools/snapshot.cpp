@@ -197,6 +197,7 @@ std::vector<oob::Connection> connections(const engine::Engine& engine, JobId job
         }
     }
     std::vector<oob::Connection> list;
+    list.reserve(by_rank.size());
     for (auto& entry : by_rank) list.push_back(std::move(entry.second));
     return list;
 }
