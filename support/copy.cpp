@@ -23,6 +23,18 @@ namespace {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), load_vector(from));
 }
 
+/// Ends a copy that has got from the first whole line of the target as far as `done`.
+[[gnu::target("avx2"), gnu::always_inline]] inline void copy_rest_and_ends(std::byte* to, const std::byte* from,
+                                                                           std::size_t size, std::size_t done) {
+    constexpr std::size_t width = sizeof(__m256i);
+    for (; done + width < size; done += width) copy_vector(to + done, from + done);
+    // The ends overlap their neighbours, so that all stores between them are aligned. A reader may be polling the first
+    // line, so that one is stored last.
+    copy_vector(to + size - width, from + size - width);
+    if (size > cache_line) copy_vector(to + width, from + width);
+    copy_vector(to, from);
+}
+
 [[gnu::target("avx2")]] void copy_with_avx2(std::byte* to, const std::byte* from, std::size_t size) {
     constexpr std::size_t width = sizeof(__m256i);
     // The processor's own prefetcher starts late, stops at each page, and does not take lines from other cores.
@@ -41,16 +53,10 @@ namespace {
         copy_vector(to + done, from + done);
         copy_vector(to + done + width, from + done + width);
     }
-    for (; done + width < size; done += width) copy_vector(to + done, from + done);
-    // The ends overlap their neighbours, so that all stores between them are aligned. A reader may be polling the first
-    // line, so that one is stored last.
-    copy_vector(to + size - width, from + size - width);
-    if (size > cache_line) copy_vector(to + width, from + width);
-    copy_vector(to, from);
+    copy_rest_and_ends(to, from, size, done);
 }
 
 /// Three streams keep more lines on their way than one does with any prefetching. Many more would evict each other.
-/// The ends are as above.
 [[gnu::target("avx2")]] void copy_in_thirds(std::byte* to, const std::byte* from, std::size_t size) {
     constexpr std::size_t width = sizeof(__m256i);
     const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
@@ -62,10 +68,7 @@ namespace {
             copy_vector(to + at + part * third + width, from + at + part * third + width);
         }
     }
-    for (std::size_t done = head + 3 * third; done + width < size; done += width) copy_vector(to + done, from + done);
-    copy_vector(to + size - width, from + size - width);
-    copy_vector(to + width, from + width);
-    copy_vector(to, from);
+    copy_rest_and_ends(to, from, size, head + 3 * third);
 }
 
 [[gnu::target("avx2")]] void stream_with_avx2(std::byte* to, const std::byte* from, std::size_t size) {

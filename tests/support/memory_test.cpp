@@ -12,16 +12,26 @@
 
 using namespace minimpi;
 
+namespace {
+
+/// Whether `copy` puts `size` bytes of `from`, from `start` on, at `shift` in a buffer as long, and touches no other.
+bool copies_exactly(void (*copy)(std::byte*, const std::byte*, std::size_t), const Bytes& from, std::size_t start,
+                    std::size_t shift, std::size_t size) {
+    Bytes copied(from.size());
+    Bytes expected(from.size());
+    copy(copied.data() + shift, from.data() + start, size);
+    std::memcpy(expected.data() + shift, from.data() + start, size);
+    return std::memcmp(copied.data(), expected.data(), from.size()) == 0;
+}
+
+}  // namespace
+
 TEST_CASE("copy_bytes writes exactly its range, at every length and alignment") {
     Bytes from(1400);
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 255 + 1);
     for (std::size_t shift = 0; shift <= cache_line; ++shift) {
         for (std::size_t size = 0; size < 1300; size += size < 200 ? 1 : 7) {
-            Bytes copied(from.size());
-            Bytes expected(from.size());
-            copy_bytes(copied.data() + shift, from.data() + 3, size);
-            std::memcpy(expected.data() + shift, from.data() + 3, size);
-            REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
+            REQUIRE(copies_exactly([](auto... arguments) { copy_bytes(arguments...); }, from, 3, shift, size));
         }
     }
 }
@@ -31,11 +41,7 @@ TEST_CASE("a long copy writes exactly its range, however it divides into streams
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 251 + 1);
     for (std::size_t shift = 0; shift < cache_line; shift += 7) {
         for (std::size_t size = 4 * KiB; size < 4 * KiB + 4 * cache_line; ++size) {
-            Bytes copied(from.size());
-            Bytes expected(from.size());
-            copy_long(copied.data() + shift, from.data() + 3, size);
-            std::memcpy(expected.data() + shift, from.data() + 3, size);
-            REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
+            REQUIRE(copies_exactly(copy_long, from, 3, shift, size));
         }
     }
 }
@@ -110,10 +116,6 @@ TEST_CASE("copy_past_caches writes exactly its range, at every length and alignm
     for (std::size_t turn = 0; turn < 1100; ++turn) {
         const std::size_t shift = turn % 67;
         const std::size_t size = shortest + turn;
-        Bytes copied(from.size());
-        Bytes expected(from.size());
-        copy_past_caches(copied.data() + shift, from.data() + 5, size);
-        std::memcpy(expected.data() + shift, from.data() + 5, size);
-        REQUIRE(std::memcmp(copied.data(), expected.data(), from.size()) == 0);
+        REQUIRE(copies_exactly(copy_past_caches, from, 5, shift, size));
     }
 }
