@@ -49,6 +49,8 @@ void StoreSelector::copy(std::byte* to, const std::byte* from, std::size_t size)
     // Pauses are counted in pieces, so those must not grow with the frames.
     constexpr std::size_t longest_piece = 32 * KiB;
     while (size > 0) {
+        // In one go if possible, since non-temporal stores end with a fence.
+        if (tuner_.skips((size + longest_piece - smallest) / longest_piece)) return current_way()(to, from, size);
         const std::size_t misalignment = reinterpret_cast<std::uintptr_t>(to) % cache_line;
         const std::size_t piece = size < longest_piece + smallest ? size : longest_piece - misalignment;
         copy_parts(piece, [&](Copy way) { way(to, from, piece); });

@@ -31,6 +31,13 @@ public:
         return false;
     }
 
+    /// Counts that many pieces, unless one of them is to be timed.
+    bool skips(std::size_t pieces) {
+        if (pause_ < pieces) return false;
+        pause_ -= static_cast<unsigned>(pieces);
+        return true;
+    }
+
     /// How the current piece is to be done.
     bool takes_alternative() const { return alternative_leads_ != (timings_ >= timings_each); }
 
@@ -77,7 +84,7 @@ public:
 
     /// One piece of work: `work(Copy)` copies `size` bytes in all, and at least `smallest` at a time.
     void copy_parts(std::size_t size, auto work) {
-        const Copy way = tuner_.takes_alternative() ? copy_past_caches : copy_long;
+        const Copy way = current_way();
         if (!tuner_.next_is_timed()) return work(way);
         const auto start = std::chrono::steady_clock::now();
         work(way);
@@ -91,6 +98,8 @@ public:
     bool gains_from_claimed_lines() const { return tuner_.default_stays_for(16); }
 
 private:
+    Copy current_way() const { return tuner_.takes_alternative() ? copy_past_caches : copy_long; }
+
     Autotuner tuner_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,7 @@
 
 #include "support/bytes.hpp"
 #include "support/copy.hpp"
+#include "support/function_ref.hpp"
 #include "support/process_name.hpp"
 
 namespace minimpi::transports {
@@ -32,8 +34,23 @@ public:
     /// offered, this changes only together with a call of `Channel::note_awaited`.
     bool awaited = false;
 
+    /// Whether its owner is likely to be moving other data the other way meanwhile.
+    bool in_exchange = false;
+
 protected:
     ~BulkTransfer() = default;
+};
+
+/// Data for frames, which need not lie in one run.
+struct Payload {
+    /// For less, `Channel::send` has no faster way than `reserve` and `commit`.
+    static constexpr std::size_t long_size = 2 * KiB;
+
+    std::size_t size;
+    /// Null unless it is one run.
+    const std::byte* run;
+    /// Fills `to` with the bytes from `offset` on.
+    FunctionRef<void(std::size_t offset, ByteSpan to)> pack;
 };
 
 /// The way to one peer. The transport owns it, and it lives as long as the transport.
@@ -58,15 +75,25 @@ public:
     virtual bool takes_unasked(std::size_t /*total*/) const { return false; }
 
     /// Room for the next frame, of 1 to `limits().frame` bytes and any alignment. Null means "try later"; a sleeping
-    /// process is then woken when there is room. Only `fill` and `push` may come before `commit`. Allowed inside
-    /// callbacks.
+    /// process is then woken when there is room. Only `push` may come before `commit`. Allowed inside callbacks.
     virtual std::byte* reserve(std::size_t size) = 0;
 
     /// Sends the reserved frame. From here on it arrives even if this process calls the transport no more.
     virtual void commit() = 0;
 
-    /// Copies data into the reserved frame. A transport may know a faster way into its memory.
-    virtual void fill(std::byte* room, ByteView data) { copy_bytes(room, data.data(), data.size()); }
+    /// Sends a frame of a short `header` and the start of `data`, and returns how much of that it took. Nothing means
+    /// "try later", as with `reserve`. It takes all that fits in a frame of `part` bytes within the limits, and may
+    /// take more if the peer gets that in Pieces of about that size. Allowed inside callbacks.
+    virtual std::optional<std::size_t> send(ByteView header, const Payload& data, std::size_t part) {
+        const std::size_t size = std::min(data.size, std::min(part, limits_.frame) - header.size());
+        std::byte* frame = reserve(header.size() + size);
+        if (!frame) return std::nullopt;
+        // The header comes last, since the peer may be polling its line.
+        data.pack(0, {frame + header.size(), size});
+        copy_bytes(frame, header.data(), header.size());
+        commit();
+        return size;
+    }
 
     /// Lets the peer fetch `buffer`; the caller sends it the ticket in a frame. Returns nothing if frames would be
     /// faster or are the only way. Allowed inside callbacks.
@@ -116,11 +143,23 @@ private:
     Limits limits_;
 };
 
+/// Some or all of a frame from `Channel::send`. Nothing else comes from the peer between the first and the last.
+struct Piece {
+    /// The same in each.
+    ByteView header;
+    ByteView data;
+    bool is_first;
+    bool is_last;
+};
+
 class Listener {
 public:
     /// The next frame from a peer, which may be one that this process has not opened a channel to. The bytes have any
     /// alignment and last until the call returns.
     virtual void on_frame(Channel& from, ByteView frame) = 0;
+
+    /// Takes the place of `on_frame` where the transport keeps a frame's header and data apart.
+    virtual void on_piece(Channel& from, const Piece& piece) = 0;
 
 protected:
     ~Listener() = default;

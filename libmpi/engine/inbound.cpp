@@ -143,6 +143,23 @@ bool Inbound::fail_posted(FunctionRef<const Error*(ProcessName)> failure_of, boo
     refuse_frame();
 }
 
+// Only the first frame of a message and Data frames come this way. Later pieces of either are like a Data frame.
+void Inbound::on_piece(Peer& peer, const transports::Piece& piece) {
+    ByteView header = piece.header;
+    peer.frames_received_ += piece.is_last;
+    peer.bytes_received_ += (piece.is_first ? header.size() : 0) + piece.data.size();
+    require(header.size() >= sizeof(frames::Kind));
+    const auto kind = load<frames::Kind>(header.data());
+    if (kind == frames::Kind::data) return on_data(peer, take_header<frames::Data>(header), piece.data);
+    if (kind == frames::Kind::begin) {
+        return piece.is_first ? on_eager(peer, take_header<frames::Begin>(header), piece.data)
+                              : on_data(peer, {}, piece.data);
+    }
+    require(kind == frames::Kind::whole && piece.is_first && piece.is_last);
+    const auto whole = take_header<frames::Whole>(header);
+    on_eager(peer, {whole.head, whole.envelope, piece.data.size(), 0}, piece.data);
+}
+
 void Inbound::on_eager(Peer& peer, const frames::Begin& frame, ByteView data) {
     require(data.size() <= frame.size && frame.size <= credit::largest_eager_message(2 * peer.credit_batch_ + 1));
     if (Receive* receive = posted_.take(frame.envelope)) {
@@ -258,6 +275,7 @@ void Inbound::accept_eager(Receive& receive, Peer& peer, const frames::Begin& fr
     }
     receive.token_ = peer.receive_tokens_.add(receive);
     receive.fetched_from_ = &peer;
+    receive.in_exchange = outbound_.has_queued_sends();
     if (frame.has_ticket && receive.data.contiguous() &&
         peer.channel_.fetch(frame.ticket, {receive.data.data(), wanted}, receive)) {
         ++peer.frames_sent_;  // None has moved, but see `Peer::frames_sent`.

@@ -28,6 +28,7 @@ public:
 
     /// Throws wire::Malformed for a frame that no engine would send.
     void on_frame(Peer& peer, ByteView frame);
+    void on_piece(Peer& peer, const transports::Piece& piece);
 
     /// Ends the receives that have matched a message of a peer that has failed, and lack some of its data.
     void fail_matched(Peer& peer);

@@ -76,8 +76,6 @@ public:
     Peer& peer;
     Envelope envelope;
     bool synchronous;
-    /// Whether its receiver is likely to be sending too, and so would gain nothing from short parts.
-    bool in_exchange = false;
     /// Unless 0, a word for the receiver. Such a send must be synchronous, and its data waits for the match.
     std::uint64_t label = 0;
     ListNode<Send> queue_link;

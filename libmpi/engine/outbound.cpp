@@ -118,6 +118,24 @@ void Outbound::withdraw_offer(Send& send) {
     send.ticket_.reset();
 }
 
+std::optional<std::size_t> Outbound::send_frame(Peer& peer, ByteView header, const Buffer& data, std::size_t start,
+                                                std::size_t end, std::size_t part) {
+    const auto pack = [&](std::size_t offset, ByteSpan to) { datatypes::pack(data, start + offset, to); };
+    const std::optional<std::size_t> size =
+        peer.channel_.send(header, {end - start, data.contiguous() ? data.data() + start : nullptr, pack}, part);
+    if (size) peer.count_frame(header.size() + *size);
+    return size;
+}
+
+bool Outbound::write_long_whole(const Buffer& data, Peer& peer, const Envelope& envelope) {
+    std::array<std::byte, sizeof(frames::Whole)> header;
+    frames::store_whole(header.data(), peer.latest_message_ + 1, envelope);
+    if (!send_frame(peer, header, data, 0, data.size(), peer.frame_limit_)) return false;
+    ++peer.latest_message_;
+    peer.credit_ -= credit::cost(data.size());
+    return true;
+}
+
 bool Outbound::write_backlogs() {
     bool wrote = false;
     for (Peer* next = backlogged_.front(); next;) {
@@ -249,20 +267,13 @@ bool Outbound::write_part(Send& send, ByteView header) {
     Peer& peer = send.peer;
     // Short parts let the receiver copy while we do. In an exchange it has its own data to write meanwhile, and most
     // nonblocking sends belong to one.
-    const transports::Channel& channel = peer.channel_;
     const bool in_exchange = send.in_exchange || peer.is_delivering();
-    const std::size_t longest =
-        in_exchange ? channel.limits().frame : channel.best_frame(send.awaited ? send.wanted_ : SIZE_MAX);
-    const std::size_t room = longest - header.size();
-    const std::size_t size = std::min(send.wanted_ - send.written_, room);
-    std::byte* frame = peer.channel_.reserve(header.size() + size);
-    if (!frame) return false;
-    pack_into_frame(send.data, send.written_, {frame + header.size(), size}, peer);
-    copy_bytes(frame, header.data(), header.size());
-    peer.commit_frame(header.size() + size);
+    const std::size_t part = in_exchange ? SIZE_MAX : peer.channel_.best_frame(send.awaited ? send.wanted_ : SIZE_MAX);
+    const std::optional<std::size_t> size = send_frame(peer, header, send.data, send.written_, send.wanted_, part);
+    if (!size) return false;
 
     send.stage_ = Send::Stage::writing;
-    send.written_ += size;
+    send.written_ += *size;
     if (send.written_ < send.wanted_) return true;
     const bool matched = send.receive_ != 0;
     (matched ? peer.cleared_sends_ : peer.sends_).remove(send);

@@ -40,21 +40,16 @@ public:
 private:
     friend Send;
 
-    /// Comes before the frame's header is written, since the receiver may be polling that line.
-    [[gnu::always_inline]] static void pack_into_frame(const Buffer& data, std::size_t offset, ByteSpan room,
-                                                       Peer& peer) {
-        if (room.size() < KiB || !data.contiguous()) return datatypes::pack(data, offset, room);
-        peer.channel_.fill(room.data(), {data.data() + offset, room.size()});
-    }
-
     [[gnu::always_inline]] static bool write_whole(const Buffer& data, Peer& peer, const Envelope& envelope) {
         const std::size_t size = data.size();
         const std::size_t frame_size = sizeof(frames::Whole) + size;
         if (frame_size > peer.frame_limit_ || size > peer.eager_limit_ || credit::cost(size) > peer.credit_)
             return false;
+        if (size >= transports::Payload::long_size) return write_long_whole(data, peer, envelope);
         std::byte* frame = peer.channel_.reserve(frame_size);
         if (!frame) return false;
-        pack_into_frame(data, 0, {frame + sizeof(frames::Whole), size}, peer);
+        // The header comes last, since the receiver may be polling its line.
+        datatypes::pack(data, 0, {frame + sizeof(frames::Whole), size});
         frames::store_whole(frame, ++peer.latest_message_, envelope);
         peer.commit_frame(frame_size);
         peer.credit_ -= credit::cost(size);
@@ -62,6 +57,7 @@ private:
     }
 
     // Each of these returns whether it wrote a frame.
+    static bool write_long_whole(const Buffer& data, Peer& peer, const Envelope& envelope);
     bool write_backlogs();
     bool write_backlog(Peer& peer);
     static bool write_next_frame(Peer& peer);
@@ -72,6 +68,10 @@ private:
     static bool write_announcement(Send& send);
     static bool write_part(Send& send, ByteView header);
     static bool write_data(Send& send);
+
+    /// `Channel::send`, for the bytes of `data` from `start` to `end`.
+    static std::optional<std::size_t> send_frame(Peer& peer, ByteView header, const Buffer& data, std::size_t start,
+                                                 std::size_t end, std::size_t part);
 
     bool may_exceed_eager_limit(const Peer& peer, std::size_t size) const;
     static bool may_push(const Send& send);

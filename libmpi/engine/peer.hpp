@@ -177,6 +177,10 @@ private:
 
     void commit_frame(std::size_t size) {
         channel_.commit();
+        count_frame(size);
+    }
+
+    void count_frame(std::size_t size) {
         ++frames_sent_;
         bytes_sent_ += size;
     }

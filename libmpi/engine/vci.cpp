@@ -43,6 +43,10 @@ void Vci::on_frame(transports::Channel& from, ByteView frame) {
     from.user ? inbound_.on_frame(*static_cast<Peer*>(from.user), frame) : on_first_frame(from, frame);
 }
 
+void Vci::on_piece(transports::Channel& from, const transports::Piece& piece) {
+    inbound_.on_piece(from.user ? *static_cast<Peer*>(from.user) : peer_on(from), piece);
+}
+
 void Vci::on_first_frame(transports::Channel& from, ByteView frame) { inbound_.on_frame(peer_on(from), frame); }
 
 void Vci::repost(Receive& receive, const Envelope& pattern) {

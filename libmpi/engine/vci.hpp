@@ -84,6 +84,7 @@ private:
     using Clock = Backoff::Clock;
 
     void on_frame(transports::Channel& from, ByteView frame) final;
+    void on_piece(transports::Channel& from, const transports::Piece& piece) final;
     [[gnu::noinline]] void on_first_frame(transports::Channel& from, ByteView frame);
     Peer& peer_on(transports::Channel& channel);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <random>
 
 #include "tests/harness/catch.hpp"
 #include "tests/transports/test_job.hpp"
@@ -18,6 +19,9 @@ std::vector<std::string> transport_names(bool with_self) {
     }
     return names;
 }
+
+/// A container may forbid it.
+bool single_copy_is_allowed() { return ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) == 0; }
 
 /// Rank 0, and a rank that it reaches. A test case that makes one runs once for each transport.
 struct Pair {
@@ -72,6 +76,41 @@ TEST_CASE("Frames of every size arrive whole and in order", "[contract]") {
     for (const Bytes& frame : sent) pair.job.send(0, pair.other, frame);
     pair.job.poll_until([&] { return pair.arrived.size() >= sent.size(); });
     CHECK((pair.arrived == sent));
+}
+
+TEST_CASE("Sleeping ranks get a header with the start of its data, however that is cut", "[contract]") {
+    const std::string name = GENERATE(from_range(transport_names(false)));
+    CAPTURE(name);
+    constexpr std::size_t count = 150;
+    const Bytes source = pattern(1, 400 * KiB);
+    TestJob job(name, 3);
+    // By sender and receiver.
+    std::array<std::array<std::vector<Bytes>, 3>, 3> sent;
+    std::atomic<int> short_frames = 0;
+    job.run([&](TestRank& rank) {
+        const int self = rank.name.rank;
+        std::mt19937 random(self);
+        for (std::size_t number = 0; number < 2 * count; ++number) {
+            const int peer = (self + 1 + static_cast<int>(number / 3 % 2)) % 3;
+            const Bytes header = pattern(number, 8 + random() % 33);
+            const std::size_t size = random() % (300 * KiB >> random() % 10);
+            const ByteView data = ByteView(source).subspan(random() % (100 * KiB), size);
+            const std::size_t part = random() % 4 == 0 ? SIZE_MAX : rank.to(peer).best_frame(size);
+            const bool as_one_run = random() % 4 != 0;
+            Bytes& frame = sent[self][peer].emplace_back();
+            rank.wait_until([&] {
+                return !frame.empty() || !(frame = rank.try_send(peer, header, data, part, as_one_run)).empty();
+            });
+            short_frames += frame.size() < std::min({header.size() + size, part, rank.to(peer).limits().frame});
+            rank.transport->poll();
+        }
+        rank.wait_until(
+            [&] { return rank.frames[(self + 1) % 3].size() + rank.frames[(self + 2) % 3].size() == 2 * count; });
+    });
+    CHECK(short_frames == 0);
+    for (int from = 0; from < 3; ++from) {
+        for (int to = 0; to < 3; ++to) CHECK((job[to].frames[from] == sent[from][to]));
+    }
 }
 
 TEST_CASE("A frame comes with the channel that leads back, and may be answered at once", "[contract]") {
@@ -195,8 +234,7 @@ TEST_CASE("A pushed buffer is there before the next frame, and is its owner's ag
 }
 
 TEST_CASE("Shared memory asks a sender to write the ring only while that waits for all its offers", "[contract]") {
-    // A container may forbid single copy.
-    if (::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) < 0) return;
+    if (!single_copy_is_allowed()) return;
     TestJob job("shm", 2);
     job.send(0, 1, pattern(0, 8));
     job.poll_until([&] { return !job[1].frames[0].empty(); });
@@ -220,6 +258,33 @@ TEST_CASE("Shared memory asks a sender to write the ring only while that waits f
     channel.note_awaited();
     CHECK(fetches(tickets[1], sent[1]));
     CHECK_FALSE(fetches(tickets[2], sent[2]));
+}
+
+TEST_CASE("Shared memory uses frames in an exchange, and tries single copy outside one", "[contract]") {
+    if (!single_copy_is_allowed()) return;
+    TestJob job("shm", 2);
+    const Bytes data = pattern(0, 256 * KiB);
+    Bytes into(data.size());
+    CountedTransfer sent;
+    CountedTransfer fetched;
+    sent.awaited = true;
+    fetched.in_exchange = GENERATE(false, true);
+    job.send(0, 1, pattern(0, 8));
+    job.poll_until([&] { return !job[1].frames[0].empty(); });
+    for (int round = 0; round < 20; ++round) {
+        const Ticket ticket = job[0].to(1).offer(data, sent).value();
+        if (job[1].to(0).fetch(ticket, into, fetched)) {
+            job.poll_until([&, before = sent.times_done] { return sent.times_done > before; });
+            continue;
+        }
+        job[0].to(1).withdraw(ticket);
+        for (int half = 0; half < 2; ++half) {
+            job[1].frames[0].clear();
+            REQUIRE(job[0].try_send(1, pattern(0, 8), data, SIZE_MAX).size() >= data.size() / 2);
+            job.poll_until([&] { return !job[1].frames[0].empty(); });
+        }
+    }
+    CHECK((fetched.times_done == 0) == fetched.in_exchange);
 }
 
 TEST_CASE("A withdrawn offer is never reported done", "[contract]") {

@@ -119,15 +119,14 @@ TEST_CASE("A store selector copies a long frame whole, in pieces") {
 
 TEST_CASE("A copy selector tries both ways for each size") {
     CopySelector selector;
-    std::uint64_t bytes_read = 0;
     const auto single_copies_among = [&](int buffers, std::size_t size) {
         int count = 0;
         for (int i = 0; i < buffers; ++i) {
-            if (selector.prefers_single_copy(size, bytes_read)) {
+            if (selector.prefers_single_copy(size)) {
                 ++count;
                 selector.note_single_copies_done();
             } else {
-                selector.note_read(bytes_read += size);
+                selector.note_read(size);
             }
         }
         return count;
@@ -141,14 +140,13 @@ TEST_CASE("A copy selector tries both ways for each size") {
 TEST_CASE("Buffers that come while one is timed go its way, up to a limit") {
     constexpr std::size_t size = 16 * MiB;
     CopySelector selector;
-    std::uint64_t bytes_read = 0;
-    for (int exchange = 0; exchange < trial; ++exchange) {
-        CHECK(!selector.prefers_single_copy(size, bytes_read));
-        CHECK(!selector.prefers_single_copy(size, bytes_read));
-        selector.note_read(bytes_read += size);
-        selector.note_read(bytes_read += size);
+    for (int pair = 0; pair < trial; ++pair) {
+        CHECK(!selector.prefers_single_copy(size));
+        CHECK(!selector.prefers_single_copy(size));
+        selector.note_read(size);
+        selector.note_read(size);
     }
     int single_copies = 0;
-    for (int buffer = 0; buffer < 100; ++buffer) single_copies += selector.prefers_single_copy(size, bytes_read);
+    for (int buffer = 0; buffer < 100; ++buffer) single_copies += selector.prefers_single_copy(size);
     CHECK(single_copies == 8);
 }

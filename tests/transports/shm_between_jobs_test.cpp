@@ -47,6 +47,7 @@ struct Singleton final : Listener, Directory {
     }
 
     void on_frame(Channel& /*from*/, ByteView frame) override { frames.emplace_back(frame.begin(), frame.end()); }
+    void on_piece(Channel& /*from*/, const Piece& /*piece*/) override { FAIL("this transport has no pieces"); }
     Bytes contact(ProcessName, std::string_view) override { return others_contact; }
     std::string host_of(ProcessName) override { return "here"; }
     std::optional<Secret> secret_for(JobId) override { return secret; }

@@ -50,6 +50,18 @@ bool TestRank::try_send(int rank, ByteView frame) {
     return true;
 }
 
+Bytes TestRank::try_send(int rank, ByteView header, ByteView data, std::size_t part, bool as_one_run) {
+    const auto pack = [&](std::size_t offset, ByteSpan into) {
+        std::ranges::copy(data.subspan(offset, into.size()), into.begin());
+    };
+    const std::optional<std::size_t> size =
+        to(rank).send(header, {data.size(), as_one_run ? data.data() : nullptr, pack}, part);
+    if (!size) return {};
+    Bytes frame(header.begin(), header.end());
+    frame.insert(frame.end(), data.data(), data.data() + *size);
+    return frame;
+}
+
 void TestRank::wait_until(const std::function<bool()>& done) {
     const auto deadline = Clock::now() + patience;
     while (!done()) {
@@ -74,6 +86,18 @@ std::vector<std::string> TestRank::losses() {
 void TestRank::on_frame(Channel& from, ByteView frame) {
     if (handler) return handler(from, frame);
     frames[from.peer().rank].emplace_back(frame.begin(), frame.end());
+}
+
+void TestRank::on_piece(Channel& from, const Piece& piece) {
+    Bytes& frame = unfinished_frames_[from.peer().rank];
+    if (piece.is_first != frame.empty()) throw std::runtime_error("a piece is out of place");
+    if (piece.is_first) {
+        frame.assign(piece.header.begin(), piece.header.end());
+        pieces.clear();
+    }
+    pieces.push_back(piece);
+    frame.insert(frame.end(), piece.data.begin(), piece.data.end());
+    if (piece.is_last) on_frame(from, std::exchange(frame, {}));
 }
 
 Bytes TestRank::contact(ProcessName peer, std::string_view) { return job_.contacts.at(peer.rank); }

@@ -35,6 +35,9 @@ public:
     /// Returns false if the channel has no room.
     bool try_send(int rank, ByteView frame);
 
+    /// The same with `Channel::send`. Returns the frame, which has as much of `data` as that took, or else nothing.
+    Bytes try_send(int rank, ByteView header, ByteView data, std::size_t part, bool as_one_run = true);
+
     /// For a rank that has a thread to itself: polls and sleeps until `done`. Throws if that takes too long.
     void wait_until(const std::function<bool()>& done);
 
@@ -45,11 +48,14 @@ public:
     /// By sender. Frames are kept here unless there is a handler.
     std::map<int, std::vector<Bytes>> frames;
     std::function<void(Channel&, ByteView)> handler;
+    /// Of the latest frame that came in pieces. Their bytes are gone.
+    std::vector<Piece> pieces;
 
 private:
     friend TestJob;
 
     void on_frame(Channel& from, ByteView frame) override;
+    void on_piece(Channel& from, const Piece& piece) override;
     Bytes contact(ProcessName peer, std::string_view transport) override;
     std::string host_of(ProcessName peer) override;
     std::optional<Secret> secret_for(JobId job) override;
@@ -57,6 +63,8 @@ private:
     void lose(ProcessName peer, const std::string& report) override;
 
     TestJob& job_;
+    /// By sender.
+    std::map<int, Bytes> unfinished_frames_;
     std::optional<SharedArena> arena_;
     std::optional<Setup> setup_;
     /// The launcher's end.

@@ -113,6 +113,7 @@ public:
     void deliver(auto&& on_frame) {
         ring_.read_one_turn([&](const Record& record) {
             if (record.kind == RecordKind::frame) on_frame(record.payload);
+            return true;
         });
         wake_if(shared().writer_sleeps);
     }

@@ -72,9 +72,8 @@ public:
         return ring_ && ring_->is_clear_for(size) ? ring_->reserve(size) : find_room(size);
     }
 
-    void fill(std::byte* room, ByteView data) {
-        ring_ ? ring_->fill(room, data) : copy_bytes(room, data.data(), data.size());
-    }
+    /// Null while records go to the peer's queue.
+    OutgoingRing* ring() const { return ring_.get(); }
 
     [[gnu::always_inline]] void commit_frame() { ring_ ? ring_->send_frame() : commit(RecordKind::frame); }
     void commit(RecordKind kind);

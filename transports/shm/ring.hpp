@@ -18,6 +18,8 @@ namespace minimpi::transports::shm {
 
 enum class RecordKind : std::uint8_t {
     frame,
+    /// See long_frames.hpp.
+    long_frame,
     /// For single copy.
     control,
     /// Fills the end of the ring when the next record does not fit there.
@@ -200,8 +202,7 @@ public:
 
     /// Of a long record, the last line and the next header come from the writer's cache however the rest was written.
     /// Asked for only when their turn comes, each would cost as much as some kilobytes.
-    void fetch_end_early(const Record& record) const {
-        if (record.payload.size() < cache_line) return;
+    static void fetch_end_early(const Record& record) {
         __builtin_prefetch(&record.payload.back());
         __builtin_prefetch(&record.payload.back() + cache_line);
     }
@@ -212,15 +213,16 @@ public:
         consumed_.store(passed_, std::memory_order_release);
     }
 
-    /// Passes one turn's worth of records to `read`. Going on for longer would starve other peers, and would make
-    /// unexpected messages of those whose receives are about to be posted.
+    /// Passes one turn's worth of records to `read`, which returns whether it has finished with one. Going on for
+    /// longer would starve other peers, and would make unexpected messages of those whose receives are about to be
+    /// posted.
     [[gnu::always_inline]] void read_one_turn(auto&& read) {
         constexpr std::size_t bytes_per_turn = 4 * KiB + cache_line;
         for (const std::uint64_t end_of_turn = passed_ + bytes_per_turn; passed_ < end_of_turn;) {
             const std::optional<Record> record = peek();
             if (!record) break;
-            fetch_end_early(*record);
-            read(*record);
+            if (record->payload.size() >= cache_line && record->kind == RecordKind::frame) fetch_end_early(*record);
+            if (!read(*record)) break;
             pop(*record);
         }
     }

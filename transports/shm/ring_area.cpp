@@ -28,6 +28,7 @@ RingArea::RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance) 
     } else {
         rings_ = add(ranks * ranks, std::min(std::bit_floor(all_rings / (ranks * ranks)), largest_ring));
     }
+    blocks_ = add(ranks * blocks_per_rank, block_capacity + cache_line);
     memory_ = arena.map(arena.common_region(size, instance), size);
 }
 

@@ -1,4 +1,4 @@
-// The layout of the memory that a host's ranks share: a census, a mailbox for each, and
+// The layout of the memory that a host's ranks share: a census, a mailbox and 32 blocks for each, and
 //
 //     up to 64 ranks   a ring for each ordered pair
 //     beyond           for each rank a queue that all may write to, and 32 rings that it writes to its busy peers
@@ -47,6 +47,9 @@ struct Mailbox {
     /// Whether the owner polls the rings of more peers than a cube has faces. Only a hint, so relaxed.
     std::atomic<bool> has_many_peers;
 
+    /// A bit for each of the owner's blocks. The owner sets it, and the rank that holds the block clears it.
+    alignas(apart) std::atomic<std::uint32_t> blocks_in_use;
+
     alignas(apart) News news;
 };
 
@@ -94,6 +97,11 @@ struct RingHeader {
 /// Enough for the 26 neighbours of a cube.
 inline constexpr std::size_t rings_per_rank = 32;
 
+/// See block_cache.hpp.
+inline constexpr std::size_t blocks_per_rank = 32;
+/// For the data of any frame. A block has a line more, so that this can begin anywhere in one.
+inline constexpr std::size_t block_capacity = 128 * KiB + cache_line;
+
 /// What a rank has besides its mailbox where there are queues.
 struct QueueHeader {
     alignas(apart) Queue::Taken taken;
@@ -129,6 +137,9 @@ public:
     /// With its header.
     std::size_t ring_size() const { return rings_.stride; }
 
+    /// Those of a rank are numbered in a row.
+    std::byte* block(std::size_t number) const { return &at<std::byte>(blocks_, number); }
+
     // Only where there are queues.
 
     Queue queue(std::size_t rank) const {
@@ -162,6 +173,7 @@ private:
     Array large_cells_;
     Array copies_;
     Array rings_;
+    Array blocks_;
     Mapping memory_;
 };
 

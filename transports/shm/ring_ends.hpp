@@ -30,15 +30,16 @@ public:
           waker_(waker),
           bursts_(bursts) {}
 
-    void fill(std::byte* room, ByteView data) {
-        // The last line, and that of the next header, arrive while the others are written.
-        prefetch_for_writing(room + data.size() - 1);
-        prefetch_for_writing(room + data.size() - 1 + cache_line);
-        stores_.copy(room, data.data(), data.size());
-    }
+    /// For memory that the reader was the last to use.
+    StoreSelector& stores() { return stores_; }
 
     [[gnu::always_inline]] void send(RecordKind kind) {
         commit(kind);
+        tell_reader();
+    }
+
+    /// Follows whatever the reader may be waiting for.
+    [[gnu::always_inline]] void tell_reader() {
         // The reader fences too, before it sleeps and before it stops polling this ring.
         const bool asleep = waker_.fence_for(peer_mailbox_);
         if (!header_.watched.load(std::memory_order_relaxed)) {
@@ -48,8 +49,8 @@ public:
         }
     }
 
-    [[gnu::always_inline]] void send_frame() {
-        send(RecordKind::frame);
+    [[gnu::always_inline]] void send_frame(RecordKind kind = RecordKind::frame) {
+        send(kind);
         if (std::exchange(polls_at_last_frame_, bursts_.polls) != bursts_.polls) {
             bursts_.written = this;
         } else {

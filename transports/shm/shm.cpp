@@ -5,6 +5,8 @@
 //     ring_ends     the signalling that goes with a ring
 //     queue         records from any rank to one, on a host with many ranks
 //     link          the writer's choice between ring and queue
+//     long_frames   frames that are read while they are written, in the ring or in a block
+//     block_cache   blocks that go back and forth, so that a rank writes where it has just read
 //     waker         sleep without lost wake-ups
 //     single_copy   large buffers, straight from one process to the other
 //     copy_selector whether the ring or single copy is faster between these two cores
@@ -15,6 +17,7 @@
 #include "transports/registry.hpp"
 #include "transports/shm/copy_selector.hpp"
 #include "transports/shm/link.hpp"
+#include "transports/shm/long_frames.hpp"
 #include "transports/shm/single_copy.hpp"
 
 namespace minimpi::transports {
@@ -24,6 +27,7 @@ namespace {
 /// Of a frame in a queue, and of one whose reader waits for it.
 constexpr std::size_t longest_part = 32 * KiB + rest_of_line;
 static_assert(longest_part <= Queue::longest_payload);
+static_assert(RingArea::largest_ring / 8 + rest_of_line <= block_capacity);
 
 class ShmChannel;
 
@@ -37,6 +41,7 @@ struct Common {
     std::size_t longest_for_ring;
     /// The channels whose single copy is busy.
     std::vector<ShmChannel*> fetching;
+    LongFrames::Shared long_frames;
 };
 
 /// A ring that a peer writes to this rank.
@@ -50,13 +55,14 @@ struct Reader {
         leaving,
     };
 
-    bool deliver() {
-        if (!ring.peek()) return false;
-        deliver_records();
-        return true;
-    }
+    /// Both return whether they delivered anything.
+    bool deliver() { return ring.peek() && deliver_records(); }
+    [[gnu::noinline]] bool deliver_records();
 
-    [[gnu::noinline]] void deliver_records();
+    /// Returns whether the frame is over.
+    [[gnu::noinline]] bool deliver_piece(const Record& record);
+
+    bool has_news() const;
 
     IncomingRing ring;
     ShmChannel& channel;
@@ -69,7 +75,7 @@ struct Reader {
     CopySelector copy_selector;
 };
 
-/// Whatever is large is made when it is needed, so a peer that gets a message now and then costs under 100 bytes.
+/// Whatever is large is made when it is needed, so a peer that gets a message now and then costs about 100 bytes.
 class ShmChannel final : public Channel {
 public:
     ShmChannel(Common& common, ProcessName peer, const Limits& limits, Links& links, std::size_t index)
@@ -87,10 +93,18 @@ public:
     }
 
     std::byte* reserve(std::size_t size) override { return link.reserve(size); }
-    void fill(std::byte* room, ByteView data) override { link.fill(room, data); }
     void commit() override { link.commit_frame(); }
 
+    std::optional<std::size_t> send(ByteView header, const Payload& data, std::size_t part) override {
+        if (!link.ring() || data.size < Payload::long_size) return Channel::send(header, data, part);
+        if (common_.setup.oversubscribed) return long_frames().send(header, data, SIZE_MAX);
+        if (data.size > block_capacity && long_frames().should_read_first() && reader && reader->has_news())
+            return std::nullopt;
+        return long_frames().send(header, data, part);
+    }
+
     std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
+        if (long_frames_) long_frames_->begin_exchange();
         if (!common_.setup.settings.single_copy) return std::nullopt;
         return single_copy().offer(buffer, transfer);
     }
@@ -101,8 +115,8 @@ public:
     bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override {
         if (!common_.setup.settings.single_copy || !single_copy().reaches_peer()) return false;
         if (common_.times_copies && reader && single_copy().sender_waits_soon(ticket) &&
-            (buffer.size() <= limits().eager ||
-             !reader->copy_selector.prefers_single_copy(buffer.size(), reader->ring.passed()))) {
+            (buffer.size() <= limits().eager || transfer.in_exchange ||
+             !reader->copy_selector.prefers_single_copy(buffer.size()))) {
             return false;
         }
         if (prefers_ring_in_crowd() && buffer.size() <= common_.longest_for_ring && single_copy().sender_waits(ticket))
@@ -123,6 +137,11 @@ public:
         return *single_copy_;
     }
 
+    LongFrames& long_frames() {
+        if (!long_frames_) long_frames_ = std::make_unique<LongFrames>(common_.long_frames, link, limits().frame);
+        return *long_frames_;
+    }
+
     [[gnu::noinline]] void on_control(ByteView record) { single_copy().on_control(record); }
 
     Link link;
@@ -141,22 +160,42 @@ private:
     }
 
     Common& common_;
+    std::unique_ptr<LongFrames> long_frames_;
     std::unique_ptr<SingleCopy> single_copy_;
 };
 
-void Reader::deliver_records() {
+bool Reader::deliver_records() {
     heard_lately = true;
+    bool delivered = false;
     ring.read_one_turn([&](const Record& record) {
         if (record.kind == RecordKind::frame) [[likely]] {
             listener.on_frame(channel, record.payload);
+        } else if (record.kind == RecordKind::long_frame) {
+            if (!channel.long_frames().has_piece(record)) return false;
+            delivered = true;
+            return deliver_piece(record);
         } else if (record.kind == RecordKind::control) {
             channel.on_control(record.payload);
         } else if (record.kind == RecordKind::end) {
             ended = true;
         }
+        return delivered = true;
     });
-    ring.announce_room();
-    copy_selector.note_read(ring.passed());
+    if (delivered) ring.announce_room();
+    return delivered;
+}
+
+bool Reader::deliver_piece(const Record& record) {
+    const Piece piece = channel.long_frames().take_piece(record);
+    listener.on_piece(channel, piece);
+    copy_selector.note_read(piece.data.size());
+    if (piece.is_last) channel.long_frames().finish(record);
+    return piece.is_last;
+}
+
+bool Reader::has_news() const {
+    const std::optional<Record> record = ring.peek();
+    return record && (record->kind != RecordKind::long_frame || channel.long_frames().has_piece(*record));
 }
 
 /// Polls the rings of the few peers that have written lately, and one word for all others, so an idle peer costs
@@ -171,7 +210,8 @@ public:
                   mailbox_,
                   area_.ring_size() == RingArea::largest_ring && !setup.oversubscribed,
                   area_.ring_size() < 128 * KiB ? 0 : 4 * area_.ring_size(),
-                  {}},
+                  {},
+                  {{area_, index_}}},
           waker_(mailbox_, area_.census(), area_.ranks()),
           links_(area_, index_, waker_),
           channels_(area_.ranks()) {
@@ -201,7 +241,7 @@ public:
         links_.before_sleep();
         descriptors.push_back({waker_.set(), POLLIN, 0});
         return !links_.room_came() && !mailbox_.news.any() &&
-               std::ranges::none_of(polled_, [](Reader* reader) { return reader->ring.peek().has_value(); }) &&
+               std::ranges::none_of(polled_, [](Reader* reader) { return reader->has_news(); }) &&
                std::ranges::none_of(common_.fetching,
                                     [](ShmChannel* peer) { return peer->single_copy().can_progress(); });
     }
