@@ -265,10 +265,11 @@ bool Outbound::write_data(Send& send) { return write_part(send, bytes_of(frames:
 
 bool Outbound::write_part(Send& send, ByteView header) {
     Peer& peer = send.peer;
-    // Short parts let the receiver copy while we do. In an exchange it has its own data to write meanwhile, and most
-    // nonblocking sends belong to one.
+    // Short parts let the receiver copy while we do. In an exchange it has its own data to write meanwhile. Most
+    // nonblocking sends belong to one, and so are cut no finer than a long message.
     const bool in_exchange = send.in_exchange || peer.is_delivering();
-    const std::size_t part = in_exchange ? SIZE_MAX : peer.channel_.best_frame(send.awaited ? send.wanted_ : SIZE_MAX);
+    const std::size_t total = send.awaited ? send.wanted_ : std::max(send.wanted_, 128 * KiB);
+    const std::size_t part = in_exchange ? SIZE_MAX : peer.channel_.best_frame(total);
     const std::optional<std::size_t> size = send_frame(peer, header, send.data, send.written_, send.wanted_, part);
     if (!size) return false;
 

@@ -24,7 +24,7 @@ namespace minimpi::transports {
 namespace shm {
 namespace {
 
-/// Of a frame in a queue, and of one whose reader waits for it.
+/// Of a frame in a queue, and of a piece unless its message has many more.
 constexpr std::size_t longest_part = 32 * KiB + rest_of_line;
 static_assert(longest_part <= Queue::longest_payload);
 static_assert(RingArea::largest_ring / 8 + rest_of_line <= block_capacity);
@@ -83,8 +83,8 @@ public:
 
     std::size_t best_frame(std::size_t total) const override {
         // A reader that shares our core cannot copy while we do.
-        return common_.setup.oversubscribed ? limits().frame
-                                            : std::min({best_part(total), limits().frame, longest_part});
+        if (common_.setup.oversubscribed) return limits().frame;
+        return std::min(std::max(std::min(best_part(total), longest_part), total / 32), limits().frame);
     }
 
     bool takes_unasked(std::size_t total) const override {
