@@ -72,7 +72,9 @@ const Error& refusal() {
 }
 
 bool Messenger::send(const MessageAddress& to, PooledBytes message, const Waiters& waiters) {
-    return (new SendTask(*this, group_.peer(to.rank), envelope(to), std::move(message), waiters))->detach();
+    engine::Peer& peer = group_.peer(to.rank);
+    return engine::Engine::send_at_once(datatypes::raw_buffer(message.span()), peer, envelope(to)) ||
+           (new SendTask(*this, peer, envelope(to), std::move(message), waiters))->detach();
 }
 
 void Messenger::send_empty(const MessageAddress& to, const Waiters& waiters) {
@@ -80,7 +82,9 @@ void Messenger::send_empty(const MessageAddress& to, const Waiters& waiters) {
 }
 
 void Messenger::send_in_place(const MessageAddress& to, const Buffer& data, const Waiters& waiters) {
-    (new SendTask(*this, group_.peer(to.rank), envelope(to), data, waiters))->detach();
+    engine::Peer& peer = group_.peer(to.rank);
+    if (!engine::Engine::send_at_once(data, peer, envelope(to)))
+        (new SendTask(*this, peer, envelope(to), data, waiters))->detach();
 }
 
 void Messenger::receive(const MessageAddress& from, const Buffer& into, std::size_t position, std::size_t size,

@@ -49,7 +49,8 @@ public:
             return nullptr;
         }
         if (now >= others_due_) {
-            others_due_ = now + longest_neglect;
+            // Each such turn can delay an answer, so they become rarer while the others stay silent.
+            others_due_ = now + std::min<std::uint64_t>(streak_ / long_streak, 8) * longest_neglect;
             return nullptr;
         }
         if (!std::exchange(chosen_, true)) driver_->set_busy_polled(true);
