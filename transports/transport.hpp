@@ -82,8 +82,10 @@ public:
     virtual void commit() = 0;
 
     /// Sends a frame of a short `header` and the start of `data`, and returns how much of that it took. Nothing means
-    /// "try later", as with `reserve`. It takes all that fits in a frame of `part` bytes within the limits, and may
-    /// take more if the peer gets that in Pieces of about that size. Allowed inside callbacks.
+    /// "try later", as with `reserve`. Allowed inside callbacks.
+    ///
+    /// What fits in a frame of `part` bytes within the limits is taken, and arrives in one go. More may be taken where
+    /// that is no slower, as when the peer can get it in Pieces while it is written.
     virtual std::optional<std::size_t> send(ByteView header, const Payload& data, std::size_t part) {
         const std::size_t size = std::min(data.size, std::min(part, limits_.frame) - header.size());
         std::byte* frame = reserve(header.size() + size);

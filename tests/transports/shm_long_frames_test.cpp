@@ -94,6 +94,36 @@ TEST_CASE("A writer that stops within a frame lets its reader sleep and hear oth
     CHECK(reader.pieces.size() == 2);
 }
 
+TEST_CASE("A frame that fits its part comes in one piece, and a poll delivers one long frame", "[blocks]") {
+    TestJob job("shm", 2);
+    deliver(job, 0, 1, 4 * KiB);
+    for (int answer = 0; answer < 4; ++answer) deliver(job, 1, 0, 4 * KiB);
+    job[1].frames.clear();
+    for (int frame = 0; frame < 3; ++frame) job[0].try_send(1, pattern(0, 16), pattern(1, 8 * KiB - 16), 8 * KiB);
+    for (std::size_t polls = 1; polls <= 3; ++polls) {
+        job[1].transport->poll();
+        CHECK(job[1].frames[0].size() == polls);
+        CHECK(job[1].pieces.size() == 1);
+    }
+}
+
+TEST_CASE("A writer that is far ahead reads a long frame first, but lets no short one hold it up", "[blocks]") {
+    TestJob job("shm", 2);
+    const Bytes data = pattern(0, MiB);
+    const auto goes = [&] { return !job[0].try_send(1, pattern(0, 16), data, SIZE_MAX).empty(); };
+    deliver(job, 1, 0, 4 * KiB);
+    for (int frame = 0; frame < 100; ++frame) deliver(job, 0, 1, 64 * KiB);
+    REQUIRE(job[1].try_send(0, pattern(0, 8)));
+    CHECK(goes());
+    job[0].transport->poll();
+
+    REQUIRE(!job[1].try_send(0, pattern(0, 16), pattern(0, 4 * KiB), SIZE_MAX).empty());
+    CHECK_FALSE(goes());
+    REQUIRE(!job[1].try_send(0, pattern(0, 16), pattern(0, 4 * KiB), SIZE_MAX).empty());
+    job[0].transport->poll();
+    CHECK(goes());
+}
+
 struct Caches {
     SharedArena arena{UniqueFd(checked(::memfd_create("test", MFD_CLOEXEC), "memfd_create"))};
     shm::RingArea area{arena, 3};
@@ -115,7 +145,7 @@ TEST_CASE("A rank that holds too many blocks gives the oldest back", "[blocks]")
     Caches caches;
     std::vector<Block> blocks;
     while (const std::optional<Block> block = caches.of[2].allocate()) blocks.push_back(*block);
-    REQUIRE(blocks.size() == shm::blocks_per_rank);
+    REQUIRE(blocks.size() == caches.area.blocks_per_rank());
     for (std::size_t held = 1; held <= BlockCache::capacity; ++held) caches.of[0].keep(blocks[held]);
     CHECK_FALSE(caches.of[2].allocate());
     caches.of[0].keep(blocks[0]);

@@ -155,6 +155,27 @@ TEST_CASE("Frames keep their order while rings change hands between ranks that s
     CHECK(wrong == 0);
 }
 
+TEST_CASE("Long frames go both ways while rings change hands, and through the smallest rings", "[queue]") {
+    constexpr int others = rings + 4;
+    TestJob job("shm", many - GENERATE(0, 1));
+    const auto deliver = [&](int from, int to, std::size_t key) {
+        const Bytes frame = job[from].try_send(to, pattern(key, 16), pattern(key, 2 * KiB + key % 7 * 3000), 8 * KiB);
+        job[to].frames.clear();
+        job[to].wait_until([&] { return !job[to].frames[from].empty(); });
+        return job[to].frames[from].size() == 1 && job[to].frames[from].front() == frame;
+    };
+    int wrong = 0;
+    int in_pieces = 0;
+    for (std::size_t step = 0; step < 2 * others * 120; ++step) {
+        const int other = 1 + static_cast<int>(step / 120 % others);
+        job[other].pieces.clear();
+        wrong += !deliver(0, other, step) + !deliver(other, 0, step + 1);
+        in_pieces += !job[other].pieces.empty();
+    }
+    CHECK(wrong == 0);
+    CHECK(in_pieces > others * 120);
+}
+
 TEST_CASE("A buffer is fetched between ranks that have no ring", "[queue]") {
     TestJob job("shm", many);
     const Bytes data = pattern(1, 3 * MiB);

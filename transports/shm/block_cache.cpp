@@ -4,13 +4,6 @@
 #include <bit>
 
 namespace minimpi::transports::shm {
-namespace {
-
-std::size_t owner_of(Block block) { return block.number / blocks_per_rank; }
-
-std::uint32_t bit_of(Block block) { return std::uint32_t{1} << block.number % blocks_per_rank; }
-
-}  // namespace
 
 // The newest of those that were last used for about as much, so that long and short messages each keep their blocks.
 std::optional<Block> BlockCache::take(std::size_t peer, std::size_t size) {
@@ -34,8 +27,8 @@ std::optional<Block> BlockCache::allocate() {
     std::atomic<std::uint32_t>& in_use = area_.mailbox(self_).blocks_in_use;
     // Acquire: the rank that freed it has finished with it. No other rank sets bits.
     const std::size_t index = std::countr_one(in_use.load(std::memory_order_acquire));
-    if (index == blocks_per_rank) return std::nullopt;
-    const Block block{static_cast<std::uint32_t>(self_ * blocks_per_rank + index), 0};
+    if (index == area_.blocks_per_rank()) return std::nullopt;
+    const Block block{static_cast<std::uint32_t>(self_ * area_.blocks_per_rank() + index), 0};
     in_use.fetch_or(bit_of(block), std::memory_order_relaxed);
     return block;
 }

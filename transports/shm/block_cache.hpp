@@ -5,9 +5,10 @@
 // a record. Between distant cores, an exchange of 16 KiB takes a quarter longer through the ring.
 //
 // Each block has an owner, and goes only from and to that. So it stays near the memory that it lies in, and few
-// processes map it.
+// processes map it. A rank whose blocks all lie idle with others uses its peers', or else the ring.
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -24,8 +25,7 @@ struct Block {
 /// The blocks that one rank holds.
 class BlockCache {
 public:
-    /// Half of what a rank owns, so that idle blocks leave enough for new traffic.
-    static constexpr std::size_t capacity = blocks_per_rank / 2;
+    static constexpr std::size_t capacity = 16;
 
     BlockCache(const RingArea& area, std::size_t self) : area_(area), self_(self) {}
 
@@ -41,6 +41,10 @@ public:
     void keep(Block block);
 
 private:
+    // There is a power of two for each rank.
+    std::size_t owner_of(Block block) const { return block.number >> std::countr_zero(area_.blocks_per_rank()); }
+    std::uint32_t bit_of(Block block) const { return std::uint32_t{1} << block.number % area_.blocks_per_rank(); }
+
     const RingArea& area_;
     const std::size_t self_;
     /// Oldest first.

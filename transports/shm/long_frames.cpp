@@ -5,6 +5,8 @@
 namespace minimpi::transports::shm {
 namespace {
 
+constexpr std::ptrdiff_t longest_lead = 512 * KiB;
+
 /// Begins the record. The frame's header follows.
 struct Descriptor {
     static constexpr std::uint32_t no_block = UINT32_MAX;
@@ -83,7 +85,7 @@ std::optional<std::size_t> LongFrames::send(ByteView header, const Payload& data
         while (!pieces.over()) written_in(payload).store(write_piece(), std::memory_order_release);
         link_.ring()->tell_reader();
     }
-    lead_ += static_cast<std::ptrdiff_t>(size);
+    lead_ = std::min(lead_ + static_cast<std::ptrdiff_t>(size), longest_lead);
     return size;
 }
 
@@ -98,6 +100,11 @@ void LongFrames::write(const Payload& data, std::size_t offset, ByteSpan to, std
     if (!data.run) return data.pack(offset, to);
     StoreSelector& stores = offset + to.size() / 2 < warm ? shared_.warm_stores : link_.ring()->stores();
     stores.copy(to.data(), data.run + offset, to.size());
+}
+
+bool LongFrames::should_read_first(const RingReader& incoming) const {
+    const std::optional<Record> next = lead_ == longest_lead ? incoming.peek() : std::nullopt;
+    return next && next->kind == RecordKind::long_frame && has_piece(*next);
 }
 
 bool LongFrames::has_piece(const Record& record) const {

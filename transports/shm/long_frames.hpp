@@ -35,8 +35,8 @@ public:
 
     /// In a long exchange a rank should read once it has written as much as its core's own cache holds. Earlier, it
     /// would have to take the data from the other core's, which is slower. Later, its blocks would have gone cold.
+    bool should_read_first(const RingReader& incoming) const;
     void begin_exchange() { lead_ = 0; }
-    bool should_read_first() const { return lead_ >= static_cast<std::ptrdiff_t>(512 * KiB); }
 
 private:
     std::optional<Block> find_block(std::size_t size);
@@ -50,7 +50,7 @@ private:
     /// Frames that have come without a block, and have not been answered with a new one. Data that flows one way would
     /// gain nothing from blocks, and so gets none.
     std::size_t unanswered_ = 0;
-    /// How many more bytes have been sent than received.
+    /// How many more bytes have been sent than received. It stops rising where reading comes first.
     std::ptrdiff_t lead_ = 0;
 };
 

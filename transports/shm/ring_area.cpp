@@ -8,12 +8,16 @@ namespace {
 /// Rings for all pairs shrink as ranks multiply, so that even an all-to-all touches no more than this.
 constexpr std::size_t all_rings = 128 * MiB;
 
+/// As much again, while that leaves each rank enough for the faces of a cube.
+constexpr std::size_t all_blocks = 1024;
+
 /// Holds four of the longest frames.
 constexpr std::size_t busy_peers_ring = 128 * KiB;
 
 }  // namespace
 
-RingArea::RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance) : ranks_(ranks) {
+RingArea::RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance)
+    : ranks_(ranks), blocks_per_rank_(std::clamp<std::size_t>(std::bit_floor(all_blocks / ranks), 8, 32)) {
     std::size_t size = sizeof(Census);
     const auto add = [&](std::size_t count, std::size_t stride) {
         return Array{std::exchange(size, round_up(size + count * stride, 4 * KiB)), stride};
@@ -28,7 +32,7 @@ RingArea::RingArea(SharedArena& arena, std::size_t ranks, std::size_t instance) 
     } else {
         rings_ = add(ranks * ranks, std::min(std::bit_floor(all_rings / (ranks * ranks)), largest_ring));
     }
-    blocks_ = add(ranks * blocks_per_rank, block_capacity + cache_line);
+    blocks_ = add(ranks * blocks_per_rank_, block_capacity + cache_line);
     memory_ = arena.map(arena.common_region(size, instance), size);
 }
 

@@ -1,4 +1,4 @@
-// The layout of the memory that a host's ranks share: a census, a mailbox and 32 blocks for each, and
+// The layout of the memory that a host's ranks share: a census, a mailbox and some blocks for each, and
 //
 //     up to 64 ranks   a ring for each ordered pair
 //     beyond           for each rank a queue that all may write to, and 32 rings that it writes to its busy peers
@@ -97,9 +97,7 @@ struct RingHeader {
 /// Enough for the 26 neighbours of a cube.
 inline constexpr std::size_t rings_per_rank = 32;
 
-/// See block_cache.hpp.
-inline constexpr std::size_t blocks_per_rank = 32;
-/// For the data of any frame. A block has a line more, so that this can begin anywhere in one.
+/// See block_cache.hpp. For the data of any frame. A block has a line more, so that this can begin anywhere in one.
 inline constexpr std::size_t block_capacity = 128 * KiB + cache_line;
 
 /// What a rank has besides its mailbox where there are queues.
@@ -137,7 +135,8 @@ public:
     /// With its header.
     std::size_t ring_size() const { return rings_.stride; }
 
-    /// Those of a rank are numbered in a row.
+    /// From 32 down to 8. Those of a rank are numbered in a row.
+    std::size_t blocks_per_rank() const { return blocks_per_rank_; }
     std::byte* block(std::size_t number) const { return &at<std::byte>(blocks_, number); }
 
     // Only where there are queues.
@@ -168,6 +167,7 @@ private:
     }
 
     std::size_t ranks_;
+    std::size_t blocks_per_rank_;
     Array mailboxes_;
     Array queues_;
     Array large_cells_;

@@ -98,8 +98,7 @@ public:
     std::optional<std::size_t> send(ByteView header, const Payload& data, std::size_t part) override {
         if (!link.ring() || data.size < Payload::long_size) return Channel::send(header, data, part);
         if (common_.setup.oversubscribed) return long_frames().send(header, data, SIZE_MAX);
-        if (data.size > block_capacity && long_frames().should_read_first() && reader && reader->has_news())
-            return std::nullopt;
+        if (data.size > block_capacity && reader && long_frames().should_read_first(reader->ring)) return std::nullopt;
         return long_frames().send(header, data, part);
     }
 

@@ -43,14 +43,14 @@ public:
     LaneDriver* choose() {
         if (streak_ < long_streak || sleepers_ != 0) return nullptr;
         const Clock::time_point now = Clock::now();
-        const bool spinning = now - std::exchange(last_poll_, now) < longest_neglect;
+        const bool spinning = now - std::exchange(last_poll_, now) < longest_pause;
         if (!spinning && chosen_) {
             dismiss();
             return nullptr;
         }
         if (now >= others_due_) {
             // Each such turn can delay an answer, so they become rarer while the others stay silent.
-            others_due_ = now + std::min<std::uint64_t>(streak_ / long_streak, 8) * longest_neglect;
+            others_due_ = now + std::min<Clock::duration>(streak_ / long_streak * longest_pause, longest_neglect);
             return nullptr;
         }
         if (!std::exchange(chosen_, true)) driver_->set_busy_polled(true);
@@ -80,7 +80,10 @@ private:
     using Clock = std::chrono::steady_clock;
 
     static constexpr std::uint64_t long_streak = 16;
-    static constexpr std::chrono::microseconds longest_neglect{30};
+    /// Between the polls of a rank that spins.
+    static constexpr std::chrono::microseconds longest_pause{30};
+    /// Of the other lanes.
+    static constexpr std::chrono::microseconds longest_neglect{240};
 
     LaneDriver* driver_ = nullptr;
     bool chosen_ = false;

@@ -28,6 +28,8 @@ struct Network {
         BulkTransfer* transfer;
     };
 
+    /// If so, a frame can take 2 KiB of data, which arrives in steps, and nothing is pushed.
+    bool has_pieces;
     std::deque<std::function<void()>> events;
     std::deque<Offer> offers;
     bool cut = false;
@@ -36,7 +38,9 @@ struct Network {
 class Endpoint final : public transports::Transport, public transports::Channel {
 public:
     Endpoint(Network& network, Engine& engine, ProcessName peer)
-        : Channel(peer, {.frame = KiB, .eager = 4 * KiB, .push = 8 * KiB}), network_(network), engine_(engine) {}
+        : Channel(peer, {.frame = KiB, .eager = 4 * KiB, .push = network.has_pieces ? 0 : 8 * KiB}),
+          network_(network),
+          engine_(engine) {}
 
     Endpoint* other = nullptr;
     /// Without it, large messages go in frames.
@@ -64,6 +68,25 @@ private:
             --frames_under_way_;
             static_cast<transports::Listener&>(other->engine_).on_frame(*other, frame);
         });
+    }
+
+    std::optional<std::size_t> send(ByteView header, const transports::Payload& data, std::size_t part) override {
+        if (!network_.has_pieces || header.size() + data.size <= KiB) return Channel::send(header, data, part);
+        if (frames_under_way_ == 2) return std::nullopt;
+        ++frames_under_way_;
+        const Bytes& head = copies_.emplace_back(header.begin(), header.end());
+        Bytes& rest = copies_.emplace_back(std::min(data.size, 2 * KiB));
+        data.pack(0, rest);
+        constexpr std::size_t step = 900;
+        for (std::size_t start = 0; start < rest.size(); start += step) {
+            const std::size_t end = std::min(start + step, rest.size());
+            const transports::Piece piece{head, {&rest[start], end - start}, start == 0, end == rest.size()};
+            network_.events.emplace_back([this, piece] {
+                frames_under_way_ -= piece.is_last;
+                static_cast<transports::Listener&>(other->engine_).on_piece(*other, piece);
+            });
+        }
+        return rest.size();
     }
 
     std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override {
@@ -114,7 +137,7 @@ struct Side final : Surroundings {
 };
 
 struct TwoJobs {
-    TwoJobs() {
+    explicit TwoJobs(bool has_pieces = false) : network{has_pieces} {
         sender.endpoint->other = receiver.endpoint;
         receiver.endpoint->other = sender.endpoint;
     }
@@ -157,15 +180,17 @@ TEST_CASE("wherever a protocol is cut, each operation either completes with all 
     const std::size_t size = GENERATE(8, 3 * KiB, 6 * KiB, 20 * KiB);
     const bool synchronous = GENERATE(false, true);
     const bool moves_buffers = GENERATE(false, true);
+    const bool has_pieces = GENERATE(false, true);
     constexpr std::size_t messages = 3;
     int failures = 0;
 
     // The receives are posted after `posting` steps, which may be behind the cut.
     const auto run = [&](int steps, int posting) {
-        CAPTURE(size, synchronous, moves_buffers, steps, posting);
-        TwoJobs jobs;
+        CAPTURE(size, synchronous, moves_buffers, has_pieces, steps, posting);
+        TwoJobs jobs(has_pieces);
         jobs.sender.endpoint->moves_buffers = moves_buffers;
-        Bytes sent(size, std::byte{7});
+        Bytes sent(size);
+        for (std::size_t at = 0; at < size; ++at) sent[at] = static_cast<std::byte>(at % 251 + 1);
         std::vector<Bytes> received(messages, Bytes(size));
         std::deque<Send> sends;
         std::deque<Receive> receives;
@@ -205,6 +230,26 @@ TEST_CASE("wherever a protocol is cut, each operation either completes with all 
         }
     }
     CHECK(failures > 0);
+}
+
+TEST_CASE("a frame in pieces counts as received with its last, also if its receive is too short") {
+    TwoJobs jobs(true);
+    const Bytes sent(2 * KiB, std::byte{7});
+    Bytes received(sent.size());
+    Send send(datatypes::raw_buffer(sent), *jobs.sender.other, envelope);
+    Receive receive(datatypes::raw_buffer(ByteSpan(received).first(1000)), envelope);
+    Completion completion;
+    jobs.sender.engine.start(send, completion);
+    REQUIRE(jobs.take_steps(1));
+    jobs.receiver.engine.start(receive, completion);
+    REQUIRE(jobs.take_steps(1));
+    CHECK(jobs.receiver.other->frames_received() == 0);
+    CHECK_FALSE(completion.done());
+    REQUIRE(jobs.take_steps(1));
+    CHECK(jobs.receiver.other->frames_received() == jobs.sender.other->frames_sent());
+    CHECK(jobs.receiver.other->bytes_received() == jobs.sender.other->bytes_sent());
+    CHECK((completion.done() && receive.truncated()));
+    CHECK(std::ranges::count(received, std::byte{7}) == 1000);
 }
 
 TEST_CASE("a send to a process that has exited fails, once, in the wait for it") {
