@@ -79,7 +79,7 @@ protected:
     std::uint64_t passed_;
 };
 
-/// Added to whole lines, this has room for the header of any part.
+/// What a record's header leaves of its line, which is room for the header of any part.
 inline constexpr std::size_t rest_of_line = cache_line - RingEnd::header_size;
 
 /// How long the frames should be that carry `total` bytes. The reader copies one out while the writer copies the next
@@ -224,6 +224,7 @@ public:
             if (record->payload.size() >= cache_line && record->kind == RecordKind::frame) fetch_end_early(*record);
             if (!read(*record)) break;
             pop(*record);
+            // Its data counts too, wherever that lies.
             if (record->kind == RecordKind::long_frame) break;
         }
     }

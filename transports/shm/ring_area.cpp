@@ -8,7 +8,7 @@ namespace {
 /// Rings for all pairs shrink as ranks multiply, so that even an all-to-all touches no more than this.
 constexpr std::size_t all_rings = 128 * MiB;
 
-/// As much again, while that leaves each rank enough for the faces of a cube.
+/// These take as much again. Each rank still gets enough for the faces of a cube.
 constexpr std::size_t all_blocks = 1024;
 
 /// Holds four of the longest frames.

@@ -97,7 +97,8 @@ struct RingHeader {
 /// Enough for the 26 neighbours of a cube.
 inline constexpr std::size_t rings_per_rank = 32;
 
-/// See block_cache.hpp. For the data of any frame. A block has a line more, so that this can begin anywhere in one.
+/// Enough for the data of any frame; see block_cache.hpp. A block has a line more, so that data can begin anywhere in
+/// one.
 inline constexpr std::size_t block_capacity = 128 * KiB + cache_line;
 
 /// What a rank has besides its mailbox where there are queues.

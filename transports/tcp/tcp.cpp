@@ -49,8 +49,8 @@ public:
             return nullptr;
         }
         if (now >= others_due_) {
-            // Each such turn can delay an answer, so they become rarer while the others stay silent.
-            others_due_ = now + std::min<Clock::duration>(streak_ / long_streak * longest_pause, longest_neglect);
+            others_turn_ = now;
+            others_due_ = now + longest_pause;
             return nullptr;
         }
         if (!std::exchange(chosen_, true)) driver_->set_busy_polled(true);
@@ -61,6 +61,8 @@ public:
         if (&driver != driver_) dismiss();
         driver_ = &driver;
         ++streak_;
+        // A turn of the others would delay the answer, so it waits for a pause.
+        others_due_ = std::min(last_poll_ + longest_pause, others_turn_ + longest_neglect);
     }
 
     /// From here on, the epoll set has every lane.
@@ -80,7 +82,7 @@ private:
     using Clock = std::chrono::steady_clock;
 
     static constexpr std::uint64_t long_streak = 16;
-    /// Between the polls of a rank that spins.
+    /// Between the polls of a rank that spins, and between the news of a lane that is busy.
     static constexpr std::chrono::microseconds longest_pause{30};
     /// Of the other lanes.
     static constexpr std::chrono::microseconds longest_neglect{240};
@@ -90,6 +92,7 @@ private:
     std::uint64_t streak_ = 0;
     int sleepers_ = 0;
     Clock::time_point last_poll_;
+    Clock::time_point others_turn_;
     Clock::time_point others_due_;
 };
 
