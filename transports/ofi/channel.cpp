@@ -74,7 +74,7 @@ bool OfiChannel::fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& tran
     return true;
 }
 
-void OfiChannel::send(PacketKind kind, ByteView body) {
+void OfiChannel::send_packet(PacketKind kind, ByteView body) {
     if (closed()) return;
     Bytes& packet = backlog_.emplace_back(sizeof(PacketHeader) + body.size());
     std::ranges::copy(body, store(packet.data(), PacketHeader{kind, numbered_++}));
@@ -171,7 +171,7 @@ std::string OfiChannel::describe() const {
 
 void OfiChannel::greet(const Contact& contact) {
     locate(contact);
-    send(PacketKind::hello, wire::encode(shared_.contact));
+    send_packet(PacketKind::hello, wire::encode(shared_.contact));
 }
 
 void OfiChannel::locate(const Contact& contact) {
@@ -235,7 +235,7 @@ void OfiChannel::on_completed(const Operation& operation, const std::string& err
     unanswered_.stop();
     if (BulkTransfer* transfer = reads_.on_read(operation)) {
         shared_.transferred.push_back(transfer);
-        send(PacketKind::fetched, wire::encode(operation.offer));
+        send_packet(PacketKind::fetched, wire::encode(operation.offer));
     }
     start_operations();
 }
@@ -251,7 +251,7 @@ bool OfiChannel::tick() {
     failure_.reset();
     if (short_of_room_ && shared_.liveness.now() >= next_query_) {
         next_query_ = shared_.liveness.now() + query_interval;
-        send(PacketKind::query);
+        send_packet(PacketKind::query);
     }
     return false;
 }
@@ -286,7 +286,7 @@ void OfiChannel::end(State state) {
 bool OfiChannel::flush() {
     if (closed() || acknowledged_ == numbered_) return true;
     if (queried_ != numbered_) {
-        send(PacketKind::query);
+        send_packet(PacketKind::query);
         queried_ = numbered_;
     }
     return false;
@@ -294,7 +294,7 @@ bool OfiChannel::flush() {
 
 void OfiChannel::say_goodbye() {
     if (closed() || !located()) return;
-    send(PacketKind::goodbye);
+    send_packet(PacketKind::goodbye);
     state_ = State::leaving;
 }
 

@@ -88,7 +88,7 @@ private:
     };
 
     // Sending.
-    void send(PacketKind kind, ByteView body = {});
+    void send_packet(PacketKind kind, ByteView body = {});
     void acknowledge();
     bool start_operations();
     bool start_send();

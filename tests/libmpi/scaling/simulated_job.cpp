@@ -112,7 +112,7 @@ public:
 
     void commit() override {
         count(near_, far_, frame_.size());
-        send({from_, std::exchange(frame_, {})});
+        dispatch({from_, std::exchange(frame_, {})});
     }
 
     std::optional<transports::Ticket> offer(ByteView buffer, transports::BulkTransfer& transfer) override {
@@ -127,7 +127,7 @@ public:
         std::memcpy(buffer.data(), reinterpret_cast<const std::byte*>(ticket[0]), buffer.size());
         count(far_, near_, buffer.size());
         near_.arrived.push_back({.transferred = &transfer});
-        send({.transferred = reinterpret_cast<transports::BulkTransfer*>(ticket[1])});
+        dispatch({.transferred = reinterpret_cast<transports::BulkTransfer*>(ticket[1])});
         return true;
     }
 
@@ -140,7 +140,7 @@ private:
         receiver.bytes_received += bytes;
     }
 
-    void send(Arrival arrival) {
+    void dispatch(Arrival arrival) {
         const Charge charge(nullptr);
         if (far_.under_way.empty()) job_.addressed_.push_back(&far_);
         far_.under_way.push_back(std::move(arrival));
