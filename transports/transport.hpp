@@ -97,6 +97,10 @@ public:
         return size;
     }
 
+    /// The next frame replies to a request that would have had to wait had it come a moment later, since this process
+    /// serves those only while it polls. So the reply may wait a little for another frame.
+    virtual void note_reply_follows() {}
+
     /// Lets the peer fetch `buffer`; the caller sends it the ticket in a frame. Returns nothing if frames would be
     /// faster or are the only way. Allowed inside callbacks.
     virtual std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) = 0;

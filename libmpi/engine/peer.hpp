@@ -167,6 +167,9 @@ public:
     /// Wakes a peer on this host, if it sleeps, to look at memory that it shares with this process.
     void nudge() { channel_.nudge(); }
 
+    /// See `Channel::note_reply_follows`.
+    void note_reply_follows() { channel_.note_reply_follows(); }
+
     ListNode<Peer> backlog_link;
 
 private:

@@ -71,8 +71,14 @@ const Error& refusal() {
     return *error;
 }
 
-bool Messenger::send(const MessageAddress& to, PooledBytes message, const Waiters& waiters) {
+engine::Peer& Messenger::prepare(const MessageAddress& to) const {
     engine::Peer& peer = group_.peer(to.rank);
+    if (to.kind == MessageClass::replies) peer.note_reply_follows();
+    return peer;
+}
+
+bool Messenger::send(const MessageAddress& to, PooledBytes message, const Waiters& waiters) {
+    engine::Peer& peer = prepare(to);
     return engine::Engine::send_at_once(datatypes::raw_buffer(message.span()), peer, envelope(to)) ||
            (new SendTask(*this, peer, envelope(to), std::move(message), waiters))->detach();
 }
@@ -82,7 +88,7 @@ void Messenger::send_empty(const MessageAddress& to, const Waiters& waiters) {
 }
 
 void Messenger::send_in_place(const MessageAddress& to, const Buffer& data, const Waiters& waiters) {
-    engine::Peer& peer = group_.peer(to.rank);
+    engine::Peer& peer = prepare(to);
     if (!engine::Engine::send_at_once(data, peer, envelope(to)))
         (new SendTask(*this, peer, envelope(to), data, waiters))->detach();
 }

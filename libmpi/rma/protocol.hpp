@@ -142,6 +142,8 @@ public:
 private:
     friend class BackgroundTask;
 
+    /// Comes right before a send.
+    engine::Peer& prepare(const MessageAddress& to) const;
     engine::Context context(MessageClass kind) const { return context_ + static_cast<engine::Context>(kind); }
     engine::Envelope envelope(const MessageAddress& to) const { return {context(to.kind), group_.rank(), to.tag}; }
 

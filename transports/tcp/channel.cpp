@@ -103,12 +103,6 @@ constexpr Session::Sizes striped_sizes{2 * MiB, 256 * KiB};
 /// Bounds the time in one call, during which nothing is read.
 constexpr int writes_per_turn = 4;
 
-// A write costs microseconds whatever its size. The first frames of a burst leave at once, as a header and its data
-// must; the rest wait until a batch is full or the rank polls.
-constexpr unsigned unbatched_frames = 2;
-constexpr std::chrono::microseconds longest_gap_in_burst{20};
-constexpr std::size_t full_batch = 32 * KiB;
-
 enum TicketField { offer_id, is_pushed };
 
 }  // namespace
@@ -140,6 +134,11 @@ void TcpChannel::commit() {
     session_.release_pushed();
 }
 
+void TcpChannel::note_reply_follows() {
+    const std::lock_guard lock(shared_.mutex);
+    batching_.note_reply_follows();
+}
+
 void TcpChannel::mark_active() {
     if (!is_active_) active_.channels_.push_back(this);
     is_active_ = marked_ = true;
@@ -148,16 +147,12 @@ void TcpChannel::mark_active() {
 void TcpChannel::send_or_batch() {
     mark_active();
     if (backlog_.gathering()) return backlog_.send(*this);
-    const bool in_burst =
-        burst_.poll == backlog_.polls && std::chrono::steady_clock::now() - burst_.last_frame < longest_gap_in_burst;
-    burst_.length = in_burst ? burst_.length + 1 : 1;
-    if (burst_.length > unbatched_frames && session_.unsent(0) < full_batch) {
+    if (batching_.holds_frame(backlog_.polls, Batching::Clock::now(), session_.unsent(0))) {
         backlog_.hold(*this);
     } else {
         backlog_.send(*this);
     }
-    burst_.poll = backlog_.polls;
-    burst_.last_frame = std::chrono::steady_clock::now();
+    batching_.note_done(Batching::Clock::now());
 }
 
 std::optional<Ticket> TcpChannel::offer(ByteView buffer, BulkTransfer& transfer) {
@@ -226,6 +221,11 @@ void TcpChannel::on_connected() {
     backlog_.send(*this);
 }
 
+void TcpChannel::on_frame(ByteView frame) {
+    batching_.note_frame_read(backlog_.polls);
+    shared_.listener.on_frame(*this, frame);
+}
+
 void TcpChannel::say_goodbye() {
     session_.say_goodbye();
     backlog_.send(*this);
@@ -240,6 +240,7 @@ void TcpChannel::close_in_order() {
 }
 
 bool TcpChannel::write() {
+    if (batching_.holds_reply()) batching_.note_write(Batching::Clock::now());
     int writes = 0;
     for (std::size_t idle = 0; idle < drivers_.size() && writes < writes_per_turn;) {
         next_driver_ = next_driver_ + 1 < drivers_.size() ? next_driver_ + 1 : 0;

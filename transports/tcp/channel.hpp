@@ -7,6 +7,7 @@
 #include <deque>
 #include <vector>
 
+#include "transports/tcp/batching.hpp"
 #include "transports/tcp/lane_driver.hpp"
 
 namespace minimpi::transports::tcp {
@@ -98,6 +99,7 @@ public:
 
     std::byte* reserve(std::size_t size) override;
     void commit() override;
+    void note_reply_follows() override;
     std::optional<Ticket> offer(ByteView buffer, BulkTransfer& transfer) override;
     void withdraw(const Ticket& ticket) override;
     bool fetch(const Ticket& ticket, ByteSpan buffer, BulkTransfer& transfer) override;
@@ -111,6 +113,12 @@ public:
 
     /// Goes with whatever may end the rest of one of its drivers.
     void mark_active();
+
+    /// See `Batching`.
+    bool lets_peer_get_ahead() {
+        return batching_.requests_cross() && shared_.self < peer() &&
+               batching_.lets_peer_get_ahead(Batching::Clock::now());
+    }
 
     void say_goodbye();
     bool draining() const;
@@ -128,6 +136,7 @@ private:
     void retry_writing() override;
 
     void on_connected() override;
+    void on_frame(ByteView frame) override;
     void fail(const std::string& what) override;
 
     void send_or_batch();
@@ -142,13 +151,7 @@ private:
     std::deque<LaneDriver> drivers_;
     /// Goes round, so that transfers of one chunk spread over the lanes too.
     std::size_t next_driver_ = 0;
-
-    /// The run of frames that have followed each other closely, without a poll between them.
-    struct Burst {
-        std::uint64_t poll = 0;
-        unsigned length = 0;
-        std::chrono::steady_clock::time_point last_frame;
-    } burst_;
+    Batching batching_;
 };
 
 }  // namespace minimpi::transports::tcp

@@ -157,7 +157,7 @@ LaneDriver::Intake LaneDriver::read_sealed(Protection& protection) {
 }
 
 void LaneDriver::receive(std::size_t size) {
-    session_.receive(lane_, size, [this](ByteView frame) { shared_.listener.on_frame(owner_, frame); });
+    session_.receive(lane_, size, [this](ByteView frame) { owner_.on_frame(frame); });
 }
 
 bool LaneDriver::draining() const {

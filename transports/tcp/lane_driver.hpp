@@ -50,6 +50,7 @@ public:
     public:
         /// A lane has got a connection, and may have something to write.
         virtual void on_connected() = 0;
+        virtual void on_frame(ByteView frame) = 0;
         /// The session cannot go on. `what` completes "cannot reach rank 2 on h2: ".
         virtual void fail(const std::string& what) = 0;
 

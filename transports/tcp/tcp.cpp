@@ -6,6 +6,7 @@
 //     routes            the addresses at which to call a peer
 //     connect           calls, accepts and shakes hands, on the service_thread
 //     lane_driver       moves one lane's bytes over a connection, which lane_recovery replaces when it fails
+//     batching          which frames wait for others
 //     channel           a session with a driver for each of its lanes
 //     port              a first connection between jobs that do not know each other
 //
@@ -190,6 +191,7 @@ bool TcpTransport::poll() {
     const bool written = backlog_.write();
     if (!backlog_.empty()) busy_poller_.dismiss();
     if (LaneDriver* driver = busy_poller_.choose()) {
+        if (static_cast<TcpChannel&>(driver->owner()).lets_peer_get_ahead()) return written;
         const epoll_event readable{EPOLLIN, {driver}};
         return handle({&readable, 1}) || written;
     }
