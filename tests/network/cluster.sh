@@ -110,6 +110,8 @@ carries() { eventually 30 has_sent "$1" "$2" $(($(bytes_sent "$1" "$2") + 200000
 # start_job [MPIRUN OPTION...]: four ranks of `traffic`, of which ranks 1 and 2 share birch.
 start_job() {
     rm -f stop
+    # The background job may open them only after they have been looked at.
+    : >job.out 2>job.err
     on ash "${mpirun:?}" --host ash:1,birch:2,cedar:1 -n 4 "$@" "${traffic:?}" "$PWD/stop" >job.out 2>job.err &
     job=$!
 }
