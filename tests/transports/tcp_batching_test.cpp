@@ -99,5 +99,16 @@ TEST_CASE("A peer is let get ahead only where requests cross, and more rarely wh
     CHECK(end.count_lone_requests(1) == 8);
 }
 
+TEST_CASE("A rank that goes on sending does not put off reading", "[batching]") {
+    BatchingEnd end;
+    end.count_lone_requests(1);
+    for (int frame = 0; frame < 2; ++frame) {
+        CHECK(end.batching.lets_peer_get_ahead(end.now));
+        ++end.polls;
+        end.send();
+    }
+    CHECK_FALSE(end.batching.lets_peer_get_ahead(end.now));
+}
+
 }  // namespace
 }  // namespace minimpi::transports::tcp

@@ -34,6 +34,7 @@ bool Batching::holds_frame(std::uint64_t poll, Clock::time_point now, std::size_
     const bool begins_with_reply = std::exchange(reply_follows_, false) && burst_length_ == 1 && read_poll_ == poll;
     may_pair_ = begins_with_reply && frames_read_ > 1;
     if (begins_with_reply) crossings_ = crossed_ && !may_pair_ ? std::min(crossings_ + 1, crossings_needed_) : 0;
+    if (begins_with_reply) last_crossing_ = now;
     if (unsent >= full_batch) return false;
     holds_reply_ = may_pair_ && pairs_ >= pairs_needed_;
     return holds_reply_ || burst_length_ > unbatched_frames;
@@ -54,9 +55,10 @@ void Batching::note_write(Clock::time_point now) {
     pairs_needed_ = wait / microseconds(1);
 }
 
-// Long enough for the peer to read one frame and write the next. It becomes rare unless many pairs come of it.
+// From the start of the reply, and long enough for the peer to read that and write its next frame. It becomes rare
+// unless many pairs come of it.
 bool Batching::lets_peer_get_ahead(Clock::time_point now) {
-    if (now - last_frame_ < std::min<Clock::duration>(2 * write_time_, longest_gap_in_burst)) return true;
+    if (now - last_crossing_ < std::min<Clock::duration>(3 * write_time_, longest_gap_in_burst)) return true;
     crossings_ = 0;
     recent_pairs_ = 0;
     crossings_needed_ = std::min(2 * crossings_needed_, most_crossings);

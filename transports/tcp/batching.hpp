@@ -66,6 +66,8 @@ private:
     /// Of lone requests, in a row.
     unsigned crossings_ = 0;
     unsigned crossings_needed_ = fewest_crossings;
+    /// When the reply to the last of them began. Other frames must not put off reading.
+    Clock::time_point last_crossing_;
 };
 
 }  // namespace minimpi::transports::tcp
